@@ -1,0 +1,1 @@
+"""The AWS adapters: S3, DynamoDB, SQS, Glue and Athena."""

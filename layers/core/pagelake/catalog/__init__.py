@@ -1,0 +1,1 @@
+"""Checks uploaded configuration and publishes it as snapshots and tables."""

@@ -1,0 +1,1 @@
+"""What users write: settings, host files and schemas, as checked plain data."""

@@ -1,0 +1,1 @@
+"""An example shop on loopback, with the configuration that reads it."""

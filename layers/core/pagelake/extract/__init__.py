@@ -1,0 +1,1 @@
+"""Turns stored bundles into committed rows."""

@@ -1,0 +1,1 @@
+"""Pure extraction: a page and a map in, outcomes out. No network, clock or storage."""

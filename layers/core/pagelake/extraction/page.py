@@ -1,0 +1,33 @@
+"""The input of extraction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from pagelake import html
+
+
+@dataclass
+class Page:
+    url: str
+    """The final URL, which links resolve against and conditions see."""
+    body: bytes
+    content_type: str = "text/html"
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+    labels: Sequence[str] = ()
+    """From the job; the host's labels are in its file."""
+    context: Mapping[str, Any] = field(default_factory=dict)
+    page_url: str = ""
+    """The URL asked for, where a redirect made it differ."""
+    job_id: str = ""
+    fetched_at: float | None = None
+    rendered: bool = False
+
+    @cached_property
+    def document(self) -> html.Document:
+        """The tree, parsed on first use and shared by every pipeline, so nobody may change it."""
+        return html.parse(self.body, self.content_type)

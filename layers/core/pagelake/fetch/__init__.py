@@ -1,0 +1,1 @@
+"""Takes polite turns on hosts and stores what they answer."""

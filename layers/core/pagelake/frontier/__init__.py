@@ -1,0 +1,1 @@
+"""What is still to do: jobs, URLs, host leases and open work."""

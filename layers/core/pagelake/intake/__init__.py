@@ -1,0 +1,1 @@
+"""Turns messages and URL lists into jobs and frontier entries."""

@@ -1,0 +1,1 @@
+"""The laptop's adapters: a folder, SQLite and DuckDB."""

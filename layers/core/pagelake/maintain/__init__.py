@@ -1,0 +1,1 @@
+"""Upkeep: restoring lost work, compaction and retention."""

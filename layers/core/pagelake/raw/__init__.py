@@ -1,0 +1,1 @@
+"""The archive: every outcome of a fetch, in standard WARC bundles."""

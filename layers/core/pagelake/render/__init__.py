@@ -1,0 +1,1 @@
+"""Fetches pages with a browser, and decides which pages need one."""

@@ -1,0 +1,1 @@
+"""Data schemas: column types, value conversion and validation."""

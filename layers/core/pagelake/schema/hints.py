@@ -1,0 +1,22 @@
+"""How a map tells conversion the way a piece of text was written."""
+
+from typing import NamedTuple, Self
+
+
+class Hints(NamedTuple):
+    locale: str | None = None
+    format: str | None = None
+    """A strptime pattern for dates."""
+    machine: bool = False
+    """From JSON or a `content` attribute: dot decimals under any locale."""
+
+
+class HintedText(str):
+    """Text with its hints attached, which survive nesting and `rows`. Plain text needs none."""
+
+    hints: Hints
+
+    def __new__(cls, text: str, hints: Hints) -> Self:
+        self = super().__new__(cls, text)
+        self.hints = hints
+        return self

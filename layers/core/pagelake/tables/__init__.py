@@ -1,0 +1,1 @@
+"""Parquet files and the SQL views over them."""

@@ -1,0 +1,18 @@
+import os
+
+from hypothesis import settings
+
+# Nothing here may reach real AWS or Claude, or report home.
+os.environ.update(
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_EC2_METADATA_DISABLED="true",
+    SAM_CLI_TELEMETRY="0",
+    HF_HUB_DISABLE_TELEMETRY="1",
+)
+for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "AWS_PROFILE", "AWS_SESSION"))]:
+    del os.environ[name]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
