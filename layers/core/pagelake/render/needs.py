@@ -1,0 +1,69 @@
+"""Whether a page that came over HTTP has something to gain from a browser."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pagelake import html
+from pagelake.extraction.outcome import Extraction
+from pagelake.extraction.page import Page
+from pagelake.render.placeholders import is_placeholder
+from pagelake.render.shell import is_html, is_shell, scripts_of, visible_text
+
+_MAP_KINDS = ("data_map", "host_data_map")
+_RECORDS_CHECKED = 3
+
+
+def wants_browser(page: Page, extraction: Extraction) -> bool:
+    """Decided after extraction. What a condition made of a shell says nothing about the page behind it."""
+    if not is_html(page.content_type):
+        return False
+    if lacks_values(extraction) or _is_hash_route(page.page_url or page.url):
+        return bool(scripts_of(page.document))
+    if _map_is_filled(extraction):
+        # Its links may still be missing, as when the record came from JSON-LD in the head.
+        return is_shell(page.document) and not visible_text(page.document)
+    return is_shell(page.document)
+
+
+def looks_scripted(url: str, document: html.Document, required: Sequence[str]) -> bool:
+    """Decided before extraction, from the selectors of the map's required fields."""
+    if not scripts_of(document):
+        return False
+    return _is_hash_route(url) or is_shell(document) or not all(_finds(it, document) for it in required)
+
+
+def lacks_values(extraction: Extraction) -> bool:
+    if extraction.lacks_fields:
+        return True
+    outcomes = [*extraction.rows[:_RECORDS_CHECKED], *extraction.rejects[:_RECORDS_CHECKED]]
+    return any(is_placeholder(text) for outcome in outcomes for text in _texts(outcome.record))
+
+
+def _is_hash_route(url: str) -> bool:
+    # Normalising keeps no other kind of fragment, and a server never sees one.
+    return "#" in url
+
+
+def _map_is_filled(extraction: Extraction) -> bool:
+    for row in extraction.rows:
+        if row.extractor in _MAP_KINDS:
+            return all(value not in (None, []) for value in row.record.values())
+    return False
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from _texts(item)
+    elif isinstance(value, list) and value:
+        yield from _texts(value[0])
+
+
+def _finds(selector: str, document: html.Document) -> bool:
+    match = html.Selector(selector).first(document)
+    if isinstance(match, html.Element):
+        text = html.text_of(match)
+        return not is_placeholder(text) if text else match.tag in ("meta", "img", "link", "input", "script")
+    return bool(match)

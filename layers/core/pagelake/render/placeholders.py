@@ -1,0 +1,16 @@
+"""Text that stands where a script has yet to put something."""
+
+import re
+
+# Valid in both Python and JavaScript: the browser is handed the same pattern.
+PATTERN = (
+    r"(?:loading|fetching|please wait|one moment|just a moment|wird geladen|lädt|chargement"
+    r"|chargement en cours|cargando|carregando|caricamento|ładowanie|загрузка|加载中|読み込み中|로딩 중)"
+    r"(?:[ .…!]*|,? [^.…]{1,30}(?:\.\.\.|…))"
+    r"|\{\{[^{}]{1,60}\}\}"
+)
+_PLACEHOLDER = re.compile(PATTERN, re.IGNORECASE)
+
+
+def is_placeholder(text: str) -> bool:
+    return len(text) < 70 and _PLACEHOLDER.fullmatch(text) is not None

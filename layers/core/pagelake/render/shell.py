@@ -1,0 +1,110 @@
+"""Tells from a page's HTML whether its content is left to a script."""
+
+import re
+from dataclasses import dataclass, field
+
+from pagelake import html
+from pagelake.render.placeholders import is_placeholder
+
+# With this much text of its own a page is no shell, which ends the test early on nearly every page.
+ENOUGH_TEXT = 200
+_MAX_CONTAINERS = 100
+
+_UNSEEN = frozenset({"head", "script", "style", "template", "noscript", "svg", "select", "button"})
+_FRAMING = frozenset({"nav", "header", "footer", "aside", "dialog"})
+_HEADINGS = frozenset({"h1", "h2", "h3"})
+_MEDIA = frozenset({"img", "video", "audio", "iframe", "object", "embed", "canvas", "input", "textarea"})
+_CONTAINERS = frozenset({"div", "main", "section", "article", "ul", "ol", "table", "tbody"})
+_MOUNT_NAME = re.compile(r"_*(?:\w+-)?(?:root|app|application|main|content|mount|next|nuxt|gatsby|svelte)")
+_SCRIPT_TYPE = re.compile(r"|module|text/babel|.*(?:java|ecma)script.*", re.IGNORECASE)
+_NEEDS_SCRIPT = re.compile(r"(?:enable|requires?|turn on) javascript", re.IGNORECASE)
+_WRITES_PAGE = re.compile(r"document\.write.{120}|location(?:\.href)?\s*=[^=]|location\.replace", re.DOTALL)
+
+
+def is_html(content_type: str) -> bool:
+    return content_type.partition(";")[0].strip().lower() in ("text/html", "application/xhtml+xml", "")
+
+
+def scripts_of(document: html.Document) -> list[html.Element]:
+    """The scripts that a browser would run: JSON-LD and templates are data."""
+    scripts = document.select("script")
+    return [script for script in scripts if _SCRIPT_TYPE.fullmatch((script.attr("type") or "").strip())]
+
+
+def visible_text(document: html.Document) -> str:
+    body = document.select_one("body")
+    return html.text_of(body) if body is not None else ""
+
+
+def is_shell(document: html.Document) -> bool:
+    """Whether the page has a script, next to no content, and a sign that the script supplies it."""
+    body = document.select_one("body")
+    content = _Content.of(body) if body is not None else None
+    if content is None or not (scripts := scripts_of(document)):
+        return False
+    if content.waiting or not (content.prose or content.headings or content.media):
+        return True
+    code = "\n".join(script.text for script in scripts)
+    empty = [element for element in content.containers[:_MAX_CONTAINERS] if not html.text_of(element)]
+    if any(_is_mount(element, code) for element in empty if element.select_one("img") is None):
+        return True
+    if empty and not content.prose and not content.media:
+        return True
+    return _WRITES_PAGE.search(code) is not None and content.prose < 40
+
+
+def _is_filler(text: str) -> bool:
+    return is_placeholder(text) or _NEEDS_SCRIPT.search(text) is not None
+
+
+def _is_mount(element: html.Element, code: str) -> bool:
+    if element.tag == "main" or "-" in element.tag:
+        return True
+    name = element.attr("id") or ""
+    named_in_code = any(f"{start}{name}{end}" in code for start in "'\"#" for end in "'\"")
+    return bool(name) and (named_in_code or _MOUNT_NAME.fullmatch(name) is not None)
+
+
+@dataclass(slots=True)
+class _Content:
+    """What a page shows besides its navigation, header and footer."""
+
+    prose: int = 0
+    headings: int = 0
+    media: bool = False
+    waiting: bool = False
+    containers: list[html.Element] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, body: html.Element) -> "_Content | None":
+        """None as soon as there is enough text."""
+        content = cls()
+        pending = [(iter(body.children), False)]
+        while pending:
+            children, in_heading = pending[-1]
+            node = next(children, None)
+            if node is None:
+                pending.pop()
+            elif isinstance(node, html.Text):
+                content._add_text(node.data.strip(), in_heading)
+                if content.prose + content.headings >= ENOUGH_TEXT:
+                    return None
+            elif isinstance(node, html.Element) and node.tag not in _UNSEEN and node.tag not in _FRAMING:
+                content._add_element(node)
+                pending.append((iter(node.children), in_heading or node.tag in _HEADINGS))
+        return content
+
+    def _add_text(self, text: str, in_heading: bool) -> None:
+        if len(text) < ENOUGH_TEXT and text and _is_filler(text):
+            self.waiting = True
+        elif in_heading:
+            self.headings += len(text)
+        else:
+            self.prose += len(text)
+
+    def _add_element(self, element: html.Element) -> None:
+        tag = element.tag
+        if tag in _MEDIA:
+            self.media = True
+        elif tag in _CONTAINERS or "-" in tag:
+            self.containers.append(element)
