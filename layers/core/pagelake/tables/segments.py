@@ -1,0 +1,121 @@
+"""How table files are named and found.
+
+A segment is one `pages` file and one file for each table that its pages have rows in, all under one name.
+It is written once, its `pages` file last, and never changed. Views join rows to `pages` within a segment,
+so a segment exists exactly when that file does, and a page stored in two segments still shows once.
+"""
+
+import json
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from pagelake.errors import MissingObjectError, PagelakeError
+from pagelake.ports import ObjectStore
+
+FORMAT = 1
+TABLES_PREFIX = "tables/"
+RETIRED_PREFIX = f"{TABLES_PREFIX}_retired/"
+PAGES = "pages"
+
+Tier = Literal["recent", "past"]
+TIERS: tuple[Tier, ...] = ("recent", "past")
+
+NEW = "new"
+"""The kind of a segment as the extract stage wrote it."""
+MERGED = "merged"
+"""The kind of a compacted segment in `recent`. In `past`, the kind is the month of its fetches."""
+
+_KEY = re.compile(rf"{TABLES_PREFIX}([^/]+)/(?:recent|past)/([0-9a-f]{{20}}-\d+-\w+)\.v(\d+)\.parquet")
+
+
+class NewerFormatError(PagelakeError):
+    def __init__(self, what: str, version: int) -> None:
+        super().__init__(f"{what} has format {version}, and this pagelake reads format {FORMAT}: upgrade pagelake")
+
+
+class Segment(str):
+    """A name, `<run>-<part>-<kind>`. Names sort by age, and the parts of a run cover separate URLs."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, run: str, part: int, kind: str) -> "Segment":
+        return cls(f"{run}-{part:05d}-{kind}")
+
+    @property
+    def run(self) -> str:
+        return self.partition("-")[0]
+
+    @property
+    def kind(self) -> str:
+        return self.rpartition("-")[2]
+
+    @property
+    def tier(self) -> Tier:
+        return "recent" if self.kind in (NEW, MERGED) else "past"
+
+    def key(self, table: str) -> str:
+        return f"{prefix_of(table, self.tier)}{self}.v{FORMAT}.parquet"
+
+
+class File(NamedTuple):
+    key: str
+    table: str
+    segment: Segment
+    size: int
+    modified: float
+
+
+class Retirement(NamedTuple):
+    """Segments whose content is all in newer ones. They stay a while for queries already reading them."""
+
+    key: str
+    since: float
+    segments: list[Segment]
+
+
+def prefix_of(table: str, tier: Tier) -> str:
+    return f"{TABLES_PREFIX}{table}/{tier}/"
+
+
+def run_floor(now: float) -> str:
+    """Text that sorts after the runs begun before `now`, and before all others."""
+    return f"{int(now * 1000):012x}"
+
+
+def new_run(now: float) -> str:
+    return run_floor(now) + secrets.token_hex(4)
+
+
+def list_files(objects: ObjectStore, prefix: str = TABLES_PREFIX, after: str = "") -> Iterator[File]:
+    for stored in objects.list(prefix, after):
+        if match := _KEY.fullmatch(stored.key):
+            if int(match[3]) > FORMAT:
+                raise NewerFormatError(stored.key, int(match[3]))
+            yield File(stored.key, match[1], Segment(match[2]), stored.size, stored.modified)
+
+
+def retire(objects: ObjectStore, segments: Sequence[Segment], now: float) -> None:
+    note = {"format": FORMAT, "since": now, "segments": segments}
+    objects.put(f"{RETIRED_PREFIX}{new_run(now)}.json", json.dumps(note).encode())
+
+
+def retirements(objects: ObjectStore) -> Iterator[Retirement]:
+    for stored in objects.list(RETIRED_PREFIX):
+        try:
+            note = json.loads(objects.get(stored.key))
+        except MissingObjectError:
+            continue  # Its segments have just been deleted.
+        if note["format"] > FORMAT:
+            raise NewerFormatError(stored.key, note["format"])
+        yield Retirement(stored.key, note["since"], [Segment(name) for name in note["segments"]])
+
+
+def live_segments(objects: ObjectStore, tiers: Sequence[Tier] = TIERS) -> list[Segment]:
+    """Committed segments that no others have replaced."""
+    # In this order: a retirement is written after the segments that take over, so they will be listed.
+    retired = {segment for note in retirements(objects) for segment in note.segments}
+    files = (file for tier in tiers for file in list_files(objects, prefix_of(PAGES, tier)))
+    return [file.segment for file in files if file.segment not in retired]

@@ -1,0 +1,70 @@
+"""Writes one segment."""
+
+import json
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pagelake.ports import ObjectStore
+from pagelake.tables.segments import PAGES, Segment
+
+GROUP_BYTES = 4 * 2**20
+"""A row group's size in memory. Small groups let filters skip more, and bound what a merge holds."""
+NOTES_KEY = "pagelake"
+
+
+class SegmentWriter:
+    """Collects files in `folder`, or in memory, and stores them on `commit`."""
+
+    def __init__(self, objects: ObjectStore, segment: Segment, folder: Path | None = None) -> None:
+        self.segment = segment
+        self._objects = objects
+        self._folder = folder
+        self._files: dict[str, _File] = {}
+
+    @property
+    def sizes(self) -> list[int]:
+        return [file.sink.tell() for file in self._files.values()]
+
+    def write(self, table: str, rows: pa.Table) -> None:
+        """Add rows, which come in order of host, and always with the same columns."""
+        if table not in self._files:
+            path = self._folder / f"{self.segment}-{table}" if self._folder else None
+            self._files[table] = _File(rows.schema, path)
+        self._files[table].write(rows)
+
+    def commit(self) -> None:
+        pages = self._files.pop(PAGES)
+        for table, file in self._files.items():
+            file.store(self._objects, self.segment.key(table))
+        # A listing taken meanwhile can miss a table's file, so the commit itself says which there are.
+        pages.store(self._objects, self.segment.key(PAGES), tables=list(self._files))
+
+
+class _File:
+    def __init__(self, schema: pa.Schema, path: Path | None) -> None:
+        self._path = path
+        self._group_bytes: list[int] = []
+        self.sink = pa.OSFile(str(path), "wb") if path else pa.BufferOutputStream()
+        self._writer = pq.ParquetWriter(self.sink, schema, compression="zstd", store_schema=False)
+
+    def write(self, rows: pa.Table) -> None:
+        size = rows.nbytes
+        if size > GROUP_BYTES and len(rows) > 1:
+            # Halving, since rows can differ in size a thousandfold.
+            self.write(rows.slice(0, len(rows) // 2))
+            self.write(rows.slice(len(rows) // 2))
+        else:
+            self._writer.write_table(rows, row_group_size=len(rows))
+            self._group_bytes.append(size)
+
+    def store(self, objects: ObjectStore, key: str, **notes: object) -> None:
+        self._writer.add_key_value_metadata({NOTES_KEY: json.dumps({"group_bytes": self._group_bytes, **notes})})
+        self._writer.close()
+        if self._path:
+            self.sink.close()
+            objects.put_file(key, self._path)
+            self._path.unlink(missing_ok=True)
+        else:
+            objects.put(key, self.sink.getvalue().to_pybytes())
