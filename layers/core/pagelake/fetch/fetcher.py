@@ -24,6 +24,8 @@ class Request:
     proxy: str | None = field(default=None, repr=False)
     any_type: bool = False
     """Read the body whatever its type. Otherwise the body of a file that is no page stays unread."""
+    first_bytes: int | None = None
+    """Read only this much of the body."""
 
 
 @dataclass(slots=True)
@@ -32,6 +34,10 @@ class Response:
     headers: dict[str, str]
     """Lower-case names; repeated headers are joined with commas."""
     body: bytes
+    sent_at: float | None = None
+    """When the request really left, which pacing counts from. If unknown, it counts from the answer."""
+    cookies: dict[str, str] = field(default_factory=dict, repr=False)
+    """Set by a redirect, to be sent with the request that follows it."""
 
 
 class Fetcher(Protocol):

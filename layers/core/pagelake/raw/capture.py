@@ -31,6 +31,8 @@ class Capture:
     headers: dict[str, str] = field(default_factory=dict)
     """Response headers with lower-case names, without cookies or transfer and content codings."""
     body: bytes = b""
+    not_modified: bool = False
+    """The site answered 304, so status, headers and body are those of the stored copy."""
     rendered: bool = False
     may_render: bool = False
     """Fetched over HTTP under `render: auto`, so extraction may still ask for a browser."""

@@ -1,0 +1,1 @@
+"""Timings and scores beside the peers. Run each as `python -m benchmarks.<name>`."""

@@ -1,0 +1,115 @@
+"""Jobs: one for each message, run, schedule tick, import or reprocess."""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pagelake.frontier.options import JobOptions as JobOptions
+from pagelake.frontier.work import has_open_work
+from pagelake.ports import Item, Ports, State, scan_all
+
+JobKind = Literal["fetch", "reprocess", "import"]
+
+KEEP_JOB_SECONDS = 400 * 86400
+_JOBS = "jobs"
+_NEWEST_FIRST = "jobs-by-time"
+
+
+@dataclass(slots=True)
+class Job:
+    id: str
+    kind: JobKind
+    created_at: float
+    name: str | None = None
+    options: JobOptions = field(default_factory=JobOptions)
+    cancelled: bool = False
+    ended_at: float | None = None
+    """When it was first seen to have ended. `has_ended` is the truth."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should be told, such as a title row that was passed over."""
+
+
+def new_job_id(now: float) -> str:
+    return f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime(now))}-{os.urandom(4).hex()}"
+
+
+def new_job(
+    ports: Ports,
+    kind: JobKind,
+    name: str | None = None,
+    options: JobOptions | None = None,
+    job_id: str | None = None,
+) -> Job:
+    """Store a job. If `job_id` is taken, as on a redelivery, the stored job is returned."""
+    now = ports.now()
+    job = Job(job_id or new_job_id(now), kind, now, name, options or JobOptions())
+    if not ports.state.replace(_item(job), None):
+        job = load_job(ports.state, job.id) or job
+    key = f"{10**14 - round(job.created_at * 1000):014}#{job.id}"
+    ports.state.put_many([Item(_NEWEST_FIRST, key, {"id": job.id}, expires=now + KEEP_JOB_SECONDS)])
+    return job
+
+
+def load_job(state: State, job_id: str) -> Job | None:
+    item = state.get(_JOBS, job_id)
+    return _job(item) if item else None
+
+
+def recent_jobs(state: State) -> Iterator[Job]:
+    """Newest first."""
+    for item in scan_all(state, _NEWEST_FIRST):
+        if job := load_job(state, item.value["id"]):
+            yield job
+
+
+def open_jobs(state: State) -> Iterator[Job]:
+    """Jobs not yet marked as ended."""
+    after = ""
+    while items := state.scan_due(_JOBS, after, 200):
+        yield from map(_job, items)
+        after = items[-1].key
+
+
+def has_ended(ports: Ports, job_id: str) -> bool:
+    # A scan is no snapshot: work handed from one host to another could slip past a single one.
+    return not has_open_work(ports.state, job_id) and not has_open_work(ports.state, job_id)
+
+
+def cancel_job(ports: Ports, job_id: str) -> None:
+    """Nothing more is requested; URLs still waiting end as `skipped`."""
+    _change(ports.state, job_id, cancelled=True)
+
+
+def mark_ended(ports: Ports, job_id: str) -> None:
+    _change(ports.state, job_id, ended_at=ports.now())
+
+
+def reopen_job(ports: Ports, job_id: str) -> None:
+    _change(ports.state, job_id, ended_at=None, cancelled=False)
+
+
+def add_note(ports: Ports, job_id: str, note: str) -> None:
+    job = load_job(ports.state, job_id)
+    if job and note not in job.notes and len(job.notes) < 20:
+        _change(ports.state, job_id, notes=[*job.notes, note])
+
+
+def _change(state: State, job_id: str, **changes: Any) -> None:
+    while stored := state.get(_JOBS, job_id):
+        stored.value.update(changes)
+        if state.replace(_item(_job(stored)), stored.version):
+            return
+
+
+def _item(job: Job) -> Item:
+    value = {name: getattr(job, name) for name in Job.__dataclass_fields__}
+    value["options"] = job.options.model_dump(mode="json", exclude_defaults=True)
+    if job.ended_at is None:
+        return Item(_JOBS, job.id, value, due=job.id)
+    return Item(_JOBS, job.id, value, expires=job.ended_at + KEEP_JOB_SECONDS)
+
+
+def _job(item: Item) -> Job:
+    return Job(**{**item.value, "options": JobOptions.model_validate(item.value["options"])})

@@ -1,0 +1,12 @@
+import os
+
+from pagelake.errors import PagelakeError
+
+
+def read_secret(reference: str) -> str:
+    store, _, name = reference.partition(":")
+    if store != "env":
+        raise PagelakeError(f"${{{reference}}} can be read only by a stack; on a laptop write ${{env:NAME}}")
+    if not os.environ.get(name):
+        raise PagelakeError(f"the environment variable {name} is not set")
+    return os.environ[name]
