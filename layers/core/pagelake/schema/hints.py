@@ -20,3 +20,6 @@ class HintedText(str):
         self = super().__new__(cls, text)
         self.hints = hints
         return self
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, Hints]]:
+        return type(self), (str(self), self.hints)

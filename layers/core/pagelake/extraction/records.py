@@ -1,0 +1,58 @@
+"""The one way that extractors turn raw records into rows and rejects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from pagelake import html
+from pagelake.extraction.extractor import Result
+from pagelake.extraction.outcome import Reject, Row
+from pagelake.schema.plain import ConversionError, plain
+
+if TYPE_CHECKING:
+    from pagelake.extraction.page import Page
+    from pagelake.schema.schema import Schema
+
+
+def checked_result(
+    records: Iterable[dict[str, Any]], schema: Schema | None, page: Page, extractor: str, locale: str | None = None
+) -> Result:
+    """Each record is checked alone. With no schema, it only has to be storable."""
+    if schema is None:
+        return _unchecked_result(records, extractor)
+    result = Result()
+    base_url = html.base_url(page.document, page.url) if schema.reads_urls else page.url
+    page_url = page.page_url or page.url
+    for raw in records:
+        record, errors, lacks_required = schema.check(
+            raw, context=page.context, base_url=base_url, locale=locale, page_url=page_url
+        )
+        if record is not None:
+            result.rows.append(Row(record, schema.name, extractor))
+        if errors:
+            result.rejects.append(Reject(_as_found(raw), errors, schema.name, kept=record is not None))
+            result.lacks_fields |= lacks_required
+    if result.rejects and not result.rows:
+        result.reason = "; ".join(result.rejects[0].errors[:3])
+    return result
+
+
+def _unchecked_result(records: Iterable[dict[str, Any]], extractor: str) -> Result:
+    result = Result()
+    for raw in records:
+        try:
+            result.rows.append(Row(plain(raw), None, extractor))
+        except ConversionError as error:
+            result.rejects.append(Reject(_as_found(raw), [f"record: {error}"], None))
+    return result
+
+
+def _as_found(raw: dict[str, Any]) -> dict[str, Any]:
+    found = {}
+    for name, value in raw.items():
+        try:
+            found[plain(str(name))] = plain(value)
+        except ConversionError as error:
+            found[plain(str(name))] = f"(a value that {error})"
+    return found
