@@ -1,17 +1,258 @@
-"""The one module that touches the HTML library."""
+"""The one module that touches the HTML library: trees, their text, and selectors over them."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, Literal
 
 import turbohtml
+from turbohtml import Comment as Comment
 from turbohtml import Document as Document
 from turbohtml import Element as Element
 from turbohtml import Node as Node
 from turbohtml import Text as Text
+from turbohtml.convert import ExpressionError, css_to_xpath
 
-_CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
+from pagelake import css, xpath
+
+BLOCKS = frozenset(
+    "address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset "
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu nav ol "
+    "optgroup option p plaintext pre search section summary table tbody td tfoot th thead tr ul xmp".split()
+)
+"""Elements whose edges part words."""
+UNSEEN = frozenset(
+    "datalist desc head iframe metadata noembed noframes noscript rp script style template title".split()
+)
+"""Elements whose content a browser does not display."""
+
+_SHAPES_TEXT = ",".join([*sorted(BLOCKS | UNSEEN), "[hidden]"])
+_CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
+_XML_ENCODING = re.compile(rb"<\?xml[^>]{0,200}?encoding\s*=\s*[\"']([\w:.-]+)")
+_META_CHARSET = re.compile(rb"<meta[^>]+charset", re.IGNORECASE)
+
+Kind = Literal["css", "xpath"]
+Match = Node | str | float | bool
+
+
+class Attribute(str):
+    """A selected attribute's value, from a selector that may give attributes of several names."""
+
+    name: str
 
 
 def parse(body: bytes, content_type: str = "") -> Document:
-    """The tree that a browser builds from these bytes."""
-    charset = _CHARSET.search(content_type)
-    return turbohtml.parse(body, encoding=charset[1] if charset else None)
+    """The tree that a browser builds from these bytes. Any bytes give one."""
+    return _without_template_content(
+        turbohtml.parse(body, encoding=_label(body, content_type), positions=False)
+    )
+
+
+def parse_text(text: str) -> Document:
+    return _without_template_content(turbohtml.parse(text, positions=False))
+
+
+def charset_of(content_type: str) -> str | None:
+    """The header's charset, if browsers know it."""
+    match = _CHARSET.search(content_type)
+    return match[1] if match and _encoding_of(match[1]) else None
+
+
+def _label(body: bytes, content_type: str) -> str | None:
+    """The two steps of the HTML Standard's choice of encoding that the library leaves to its caller."""
+    if charset := charset_of(content_type):
+        return charset
+    declared = _XML_ENCODING.match(body)
+    if not declared or _META_CHARSET.search(body, 0, 1024):
+        return None
+    encoding = _encoding_of(declared[1].decode())
+    # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    return None if not encoding or encoding.startswith("UTF-16") else encoding
+
+
+def _encoding_of(label: str) -> str | None:
+    with suppress(LookupError):
+        return turbohtml.parse(b"", encoding=label).encoding
+    return None
+
+
+def _without_template_content(document: Document) -> Document:
+    """A browser keeps a template's content out of the tree; the library lets selectors into it."""
+    for template in document.select("template"):
+        template.clear()
+    return document
+
+
+def base_url(document: Document, url: str) -> str:
+    """What the document's links resolve against."""
+    return document.base_url(url)
+
+
+def is_unseen(element: Element) -> bool:
+    return element.tag in UNSEEN or element.attr("hidden") not in (None, "until-found")
+
+
+def collapse(text: str) -> str:
+    """The text with each run of white space, no-break spaces too, as one space, and none at its ends."""
+    return " ".join(text.split())
+
+
+def text_of(node: Node) -> str:
+    """What a reader sees of the node: blocks and `<br>` part words, and inline tags do not."""
+    if isinstance(node, Comment):
+        return collapse(node.data)
+    if node.select_one(_SHAPES_TEXT) is None:
+        return " ".join(node.text.split())
+    return " ".join("".join(text_pieces(node)).split())
+
+
+def own_text(node: Node) -> str:
+    """The node's text without its children's. A child that shows something parts the words around it."""
+    pieces = []
+    for child in node:
+        if isinstance(child, Text):
+            pieces.append(child.data)
+        elif isinstance(child, Element) and not is_unseen(child) and (child.tag in BLOCKS or child.text):
+            pieces.append(" ")
+    return collapse("".join(pieces))
+
+
+def text_pieces(node: Node) -> Iterator[str]:
+    """Each visible text node below this one as written, and a newline at each block's edges."""
+    open_elements = [(iter(node), False)]
+    while open_elements:
+        children, is_block = open_elements[-1]
+        for child in children:
+            if type(child) is Text:
+                yield child.data
+            elif type(child) is Element and not is_unseen(child):
+                if opens_block := child.tag in BLOCKS:
+                    yield "\n"
+                open_elements.append((iter(child), opens_block))
+                break
+        else:
+            open_elements.pop()
+            if is_block:
+                yield "\n"
+
+
+def is_xpath(expression: str) -> bool:
+    """Whether a selector of unstated kind is XPath. What could be either, such as `h1`, is CSS."""
+    return xpath.looks_like_xpath(expression)
+
+
+class Selector:
+    """A compiled CSS selector or XPath. Raises ValueError if it is invalid."""
+
+    all: Callable[[Node], list[Any]]
+    """The matches in document order: nodes, or the strings, number or truth that the expression names.
+
+    Raises ValueError if the expression cannot be run to its end on this page.
+    """
+
+    def __init__(self, expression: str, kind: str | None = None) -> None:
+        self.expression = expression = expression.strip()
+        self.kind: Kind = "xpath" if kind == "xpath" or (kind is None and is_xpath(expression)) else "css"
+        self.attribute: str | None = None
+        """The attribute whose values it gives, where they all have one name."""
+        try:
+            self.all = self._compile_xpath(expression) if self.kind == "xpath" else self._compile_css()
+        except (ValueError, TypeError, RecursionError, ExpressionError) as error:
+            raise ValueError(self._complaint(error)) from None
+
+    def first(self, node: Node) -> Any | None:
+        matches = self.all(node)
+        return matches[0] if matches else None
+
+    def _compile_xpath(self, expression: str) -> Callable[[Node], list[Any]]:
+        turbohtml.XPath(expression)
+        _probe(expression)
+        self.attribute = xpath.selected_attribute(expression)
+        mixed = self.attribute is None and xpath.may_select_attributes(expression)
+        run = _xpath_runner(xpath.without_unseen_text(expression, UNSEEN), smart_strings=mixed)
+        return (lambda node: [_named(match) for match in run(node)]) if mixed else run
+
+    def _compile_css(self) -> Callable[[Node], list[Any]]:
+        parts = css.read_css(self.expression)
+        standard, self.attribute = parts.standard, parts.attribute
+        _EMPTY.select(standard)
+
+        def native(node: Node) -> list[Any]:
+            return node.select(standard)
+
+        elements = _css_by_xpath(parts) if parts.contains or parts.beyond_descendants else native
+        if name := parts.attribute:
+            return lambda node: [value for match in elements(node) if (value := match.attr(name)) is not None]
+        if parts.text_nodes:
+            texts = _xpath_runner(xpath.without_unseen_text(f"$matches/{parts.text_nodes}", UNSEEN))
+            return lambda node: texts(node, matches=elements(node))
+        return elements
+
+    def _complaint(self, error: Exception) -> str:
+        cause = re.sub(r'^invalid CSS selector ".*": |^xpath: ', "", str(error), flags=re.DOTALL)
+        if self.kind == "xpath":
+            looks_like_css = re.match(r"[\w-]*[.#][A-Za-z]", self.expression)
+            hint = "; it looks like CSS" if looks_like_css else ""
+            return f"invalid XPath {self.expression!r}: {cause}{hint}"
+        hint = "; it looks like XPath" if is_xpath(self.expression) else css.advice(self.expression)
+        return f"invalid CSS selector {self.expression!r}: {cause}{hint}"
+
+
+_EMPTY = turbohtml.parse("")
+
+
+def _has_class(context: Any, *names: str) -> bool:
+    node = context.context_node
+    return isinstance(node, Element) and all(node.has_class(name) for name in names)
+
+
+def _xpath_runner(expression: str, smart_strings: bool = False) -> Callable[..., list[Any]]:
+    timer = xpath.Timer()
+    timed = xpath.with_time_checks(expression)
+    extensions: dict[tuple[str | None, str], Callable[..., Any]] = {}
+    if timed != expression:
+        extensions[None, xpath.TIME_CHECK] = timer.check
+    if "has-class" in expression:
+        extensions[None, "has-class"] = _has_class
+    compiled = turbohtml.XPath(timed, smart_strings=smart_strings, extensions=extensions or None)
+
+    def run(node: Node, **variables: Any) -> list[Any]:
+        if extensions:
+            timer.reset()
+        try:
+            result = compiled(node, **variables)
+        except TypeError as error:
+            raise ValueError(f"xpath: {error}") from None
+        return result if isinstance(result, list) else [result]
+
+    return run
+
+
+def _probe(expression: str) -> None:
+    """The library checks functions and variables only when it reaches them, so each part is run alone."""
+    root = _EMPTY.root or _EMPTY
+    for part in xpath.standalone_parts(expression):
+        root.xpath(part, extensions={(None, "has-class"): _has_class})
+
+
+def _named(match: Any) -> Any:
+    if not isinstance(match, turbohtml.XPathString):
+        return match
+    if not match.attrname:
+        return str(match)
+    attribute = Attribute(match)
+    attribute.name = match.attrname
+    return attribute
+
+
+def _css_by_xpath(parts: css.Css) -> Callable[[Node], list[Any]]:
+    """For what the library's CSS engine lacks: tests of text, and matches that are no descendants."""
+    expression = re.sub(
+        rf"@{css.MARKER}(\d+)",
+        lambda marker: xpath.contains_text(parts.contains[int(marker[1])]),
+        css_to_xpath(parts.standard),
+    )
+    run = _xpath_runner(expression)
+    if parts.beyond_descendants:
+        return run
+    return lambda node: [match for match in run(node) if match != node]

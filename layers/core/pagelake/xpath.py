@@ -1,0 +1,126 @@
+"""What can be told from an XPath's text, and the rewrites that make it safe to run."""
+
+import re
+import threading
+import time
+from collections.abc import Iterable, Iterator
+
+MAX_SECONDS = 3.0
+TIME_CHECK = "pagelake-in-time"
+
+_LITERAL = re.compile(r""""[^"]*"|'[^']*'""")
+_PREDICATE = re.compile(r"\[[^\[\]]*\]")
+_XPATH_ONLY = re.compile(
+    r"^\s*(?:[/(@]|\.\.|\.\s*$|[\w-]+\()|(?<!\\)[/@]|\[\d+\]|\[(?:last|position|text|contains)\("
+    r"|\b(?:self|child|parent|attribute|(?:ancestor|descendant)(?:-or-self)?|(?:following|preceding)(?:-sibling)?)::"
+)
+_ATTRIBUTE_PATH = re.compile(
+    r"(?:(?:string|normalize-space)?\()*(?:[^|,(=<>]*/)?(?:@|attribute::)([\w:.-]+)\)*"
+)
+_CALL = re.compile(r"(?<![\w.@$:-])(?!(?:and|or|div|mod)\b)[A-Za-z][\w.-]*(?::[\w.-]+)?\s*\(|\$[\w.-]+")
+_SIDEWAYS = r"\b(?:following|preceding)(?:-sibling)?::[\w*:.-]+(?:\(\))?"
+_WIDE_STEP = re.compile(
+    rf"[\[\]]|(?P<sideways>{_SIDEWAYS})|\.\.|(?<=[\w.*)\]])//|\b(?:ancestor|descendant|parent)[\w-]*::"
+)
+
+
+def looks_like_xpath(expression: str) -> bool:
+    # CSS may hold anything in an attribute test or in the arguments of :contains.
+    plain = re.sub(r"\[[\w:-]+\s*[~|^$*]?=[^\]]*\]|:[\w-]*contains\([^)]*\)", "", _masked(expression))
+    return bool(_XPATH_ONLY.search(plain))
+
+
+def selected_attribute(expression: str) -> str | None:
+    """The name of the attribute that is the expression's every result, if its text shows that."""
+    match = _ATTRIBUTE_PATH.fullmatch("".join(_without_predicates(expression).split()))
+    return match[1] if match else None
+
+
+def may_select_attributes(expression: str) -> bool:
+    path = _without_predicates(expression)
+    return "@" in path or "attribute::" in path
+
+
+def without_unseen_text(expression: str, unseen: Iterable[str]) -> str:
+    """`…//text()` with the code of the scripts and styles on the way left out, unless they are named."""
+    if not expression.endswith("//text()") or re.search(rf"\b(?:{'|'.join(unseen)})\b", _masked(expression)):
+        return expression
+    return f"{expression}[not(parent::script or parent::style)]"
+
+
+def contains_text(text: str) -> str:
+    """A test that a node's text holds this, however either is spaced."""
+    content = "normalize-space(translate(., '\xa0', ' '))" if " " in text else "."
+    pieces = ', "\'", '.join(f"'{piece}'" for piece in " ".join(text.split()).split("'"))
+    return f"contains({content}, concat('', {pieces}))"
+
+
+def standalone_parts(expression: str) -> Iterator[str]:
+    """The expression, and each of its predicates, function calls and variables."""
+    yield expression
+    masked = _masked(expression)
+    for bracket in re.finditer(r"\[", masked):
+        yield expression[bracket.end() : _closing(masked, bracket.end())]
+    for call in _CALL.finditer(masked):
+        yield call[0] if call[0][0] == "$" else expression[call.start() : _closing(masked, call.end()) + 1]
+
+
+def with_time_checks(expression: str) -> str:
+    """The same expression, calling TIME_CHECK once for each node from which it searches the page anew.
+
+    Those are the steps that can take quadratic time or worse, and the library cannot be interrupted.
+    """
+    masked, depth = _masked(expression), 0
+    pieces, copied = [], 0
+    for step in _WIDE_STEP.finditer(masked):
+        depth += (step[0] == "[") - (step[0] == "]")
+        check = f"self::node()[{TIME_CHECK}()]"
+        if step[0] in "[]":
+            continue
+        if depth:
+            at, addition = step.start(), f"/{check}" if step[0] == "//" else f"{check}/"
+        elif step["sideways"] and re.match(r"\s*\[(?!\s*\d+\s*\])", masked[step.end() :]):
+            at, addition = step.end(), f"[position() > 1 or {TIME_CHECK}()]"
+        else:
+            continue
+        pieces += [expression[copied:at], addition]
+        copied = at
+    return "".join([*pieces, expression[copied:]])
+
+
+class Timer(threading.local):
+    """The CPU time of one evaluation, counted from its first check."""
+
+    deadline: float | None = None
+
+    def reset(self) -> None:
+        self.deadline = None
+
+    def check(self, _context: object) -> bool:
+        now = time.thread_time()
+        if self.deadline is None:
+            self.deadline = now + MAX_SECONDS
+        elif now > self.deadline:
+            raise ValueError(f"stopped after {MAX_SECONDS:g} s: it searches the page again for each node")
+        return True
+
+
+def _masked(expression: str) -> str:
+    """The expression with the insides of its strings blanked, and every position unchanged."""
+    return _LITERAL.sub(lambda literal: '"' + " " * (len(literal[0]) - 2) + '"', expression)
+
+
+def _without_predicates(expression: str) -> str:
+    path, removed = _masked(expression), 1
+    while removed:
+        path, removed = _PREDICATE.subn("", path)
+    return path
+
+
+def _closing(masked: str, start: int) -> int:
+    depth = 1
+    for position in range(start, len(masked)):
+        depth += (masked[position] in "([") - (masked[position] in ")]")
+        if not depth:
+            return position
+    return len(masked)
