@@ -1,0 +1,1 @@
+"""Pages as markdown: conversion, main-content detection, metadata and chunks."""

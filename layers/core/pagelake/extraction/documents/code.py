@@ -1,0 +1,58 @@
+"""Code blocks: their exact text and their language."""
+
+import re
+from itertools import islice
+
+from pagelake.html import Element, Text
+
+GUTTER_CLASSES = ("linenos", "lineno", "linenodiv", "rouge-gutter", "hljs-ln-numbers", "line-numbers-rows")
+# Outside code, these could be anything.
+_SHORT_GUTTER_CLASSES = ("line-number", "linenumber", "gutter", "ln", "lnt")
+_LINE_CLASSES = ".line, .code-line, .token-line, .cm-line, .ec-line"
+_NOT_CODE = ", .".join(("button, script, style, svg", *GUTTER_CLASSES, *_SHORT_GUTTER_CLASSES))
+_NAMED = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s)([\w+#.-]+)"
+)
+_LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
+_NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "undefined", "auto", "wrapper"})
+
+
+def code_of(element: Element) -> str:
+    """The text as displayed, without line numbers or copy buttons."""
+    pieces: list[str] = []
+    _collect(
+        element,
+        pieces,
+        set(element.select(_NOT_CODE)),
+        set(element.select(f"div, p, li, tr, {_LINE_CLASSES}")),
+    )
+    lines = "".join(pieces).replace("\xa0", " ").rstrip().split("\n")
+    return "\n".join(lines[next((at for at, line in enumerate(lines) if line.strip()), 0) :])
+
+
+def language_of(element: Element) -> str:
+    """The language that the block, its `code` child or a close wrapper declares, else ""."""
+    for holder in (element.find("code"), element, *islice(element.ancestors, 3)):
+        if isinstance(holder, Element):
+            named = _NAMED.search(holder.attr("class") or "")
+            name = holder.attr("data-language") or holder.attr("data-lang") or (named[1] if named else "")
+            if _LANGUAGE.fullmatch(name):
+                return "" if name.lower() in _NO_LANGUAGE else name.lower()
+    return ""
+
+
+def _collect(element: Element, pieces: list[str], dropped: set[Element], lines: set[Element]) -> None:
+    previous = None
+    for node in element:
+        if type(node) is Text:
+            pieces.append(node.data)
+        elif type(node) is Element and node not in dropped:
+            # Highlighters that wrap each line leave the line break to the style sheet.
+            starts_line = node in lines and (previous in lines or node.tag == "div")
+            if node.tag == "br" or (starts_line and pieces and not pieces[-1].endswith("\n")):
+                pieces.append("\n")
+            before = len(pieces)
+            _collect(node, pieces, dropped, lines)
+            if starts_line and len(pieces) == before and node.next_sibling in lines:
+                pieces.append("\n")
+        previous = node

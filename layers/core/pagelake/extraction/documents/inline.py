@@ -1,0 +1,160 @@
+"""A block's runs of text as CommonMark: emphasis, code spans, links, images and escapes."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from pagelake.extraction.documents import targets
+from pagelake.extraction.documents.blocks import (
+    BOLD,
+    BREAK,
+    CODE,
+    IMAGE,
+    ITALIC,
+    MATH,
+    PLAIN,
+    RAISED,
+    STRUCK,
+    Block,
+    Style,
+)
+from pagelake.html import Element
+
+_Run = tuple[str, Style]
+
+_MAYBE_MARKUP = re.compile(r"[\\`*_\]<&~]")
+# Only what a parser would take for markup: snake_case, a < b and R&D stay as they are.
+_MARKUP = re.compile(
+    r"[\\`*]|(?<![^\W_])_|_(?![^\W_])|\](?=[(:])|<(?=[^\s=<])|&(?=#?\w{1,32};)|~(?=~)|(?<=~)~"
+)
+_BRACKET = re.compile(r"\\.|[\[\]]")
+_BACKTICKS = re.compile(r"`+")
+_SPACES = re.compile(r"  +")
+_MARKS = ((BOLD, "**"), (ITALIC, "*"), (STRUCK, "~~"))
+_EMPHASIS = BOLD | ITALIC | STRUCK
+_UNSAFE_IN_TARGET = str.maketrans({" ": "%20", "(": "\\(", ")": "\\)", "\\": "%5C", "<": "%3C", "`": "%60"})
+_PERMALINKS = frozenset({"", "#", "¶", "§", "🔗", "\u200b", "\uf0c1"})
+_ORDINALS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "TM", "SM"})
+
+
+def escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text) if _MAYBE_MARKUP.search(text) else text
+
+
+def code_span(code: str) -> str:
+    fence = fence_for(code, 1)
+    return f"{fence} {code} {fence}" if len(fence) > 1 else f"`{code}`"
+
+
+def fence_for(code: str, shortest: int) -> str:
+    longest = max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
+    return "`" * max(shortest, longest + 1)
+
+
+class InlineWriter:
+    def __init__(self, base: str) -> None:
+        self._base = base
+        self._last_link: Element | None = None
+        self._last_image: str | None = None
+
+    def write(self, block: Block, *, heading: bool = False) -> str:
+        """The block's markdown, in which a newline stands for a line break."""
+        if block.styles.count(PLAIN) == len(block.styles):
+            return escape(block.text)
+        pieces: list[str] = []
+        for link, group in groupby(zip(block.runs, block.styles, strict=True), _link_of):
+            text = self._styled(list(group), ITALIC | STRUCK if heading else _EMPHASIS)
+            if link is not None:
+                text = self._linked(text, link, heading)
+            if text.startswith("[") and pieces and pieces[-1].endswith("!"):
+                pieces[-1] = f"{pieces[-1][:-1]}\\!"
+            pieces.append(text)
+        return _SPACES.sub(" ", "".join(pieces)).strip()
+
+    def _linked(self, text: str, link: Element, heading: bool) -> str:
+        label = text.strip()
+        is_local = (link.attr("href") or "").startswith("#")
+        if not label or (is_local and label in _PERMALINKS):
+            return text and " "
+        # A link around a whole card is written once, on its heading or first text.
+        is_repeat = link == self._last_link and not heading
+        target = None if is_repeat or (heading and is_local) else targets.link_target(link, self._base)
+        if target is None:
+            return text
+        if not label.startswith("![") or not label.endswith(")"):
+            self._last_link = link
+        if "![" not in label and "`" not in label:
+            label = _without_brackets(label)
+        label = label.replace("\n", " ")
+        return _padded(f"[{label}]({target.translate(_UNSAFE_IN_TARGET)})", text)
+
+    def _styled(self, runs: Sequence[_Run], marks: int) -> str:
+        for flag, mark in _MARKS:
+            if marks & flag and any(style[1] & flag for _, style in runs):
+                groups = groupby(runs, lambda run, flag=flag: run[1][1] & flag)  # type: ignore[misc]
+                return _emphasised(
+                    [(self._styled(list(part), marks & ~flag), on) for on, part in groups], mark
+                )
+        return "".join([self._atom(flags, list(group)) for flags, group in groupby(runs, _atom_flags)])
+
+    def _atom(self, flags: int, runs: list[_Run]) -> str:
+        if flags == IMAGE:
+            return "".join(self._image(style[2]) for _, style in runs if style[2] is not None)
+        if flags == BREAK:
+            return "\n" * len(runs)
+        text = "".join([run for run, _ in runs])
+        if flags == MATH:
+            return text
+        words = " ".join(text.split())
+        if not words:
+            return text and " "
+        if flags & CODE:
+            return _padded(code_span(words), text)
+        # Without a mark, ten squared would read as a hundred and two.
+        if flags & RAISED and runs[0][1][0] is None and words not in _ORDINALS and words[-1].isalnum():
+            return _padded(
+                f"^{escape(words)}" if words.lstrip("-−").isalnum() else f"^({escape(words)})", text
+            )
+        return _padded(escape(words), text)
+
+    def _image(self, image: Element) -> str:
+        source = targets.image_source(image, self._base)
+        # A lazy image is often followed by its own copy for browsers with no scripts.
+        if source is None or source == self._last_image:
+            return ""
+        self._last_image = source
+        label = _without_brackets(escape(" ".join((image.attr("alt") or "").split())))
+        return f"![{label}]({source.translate(_UNSAFE_IN_TARGET)})"
+
+
+def _link_of(run: _Run) -> Element | None:
+    return run[1][0]
+
+
+def _atom_flags(run: _Run) -> int:
+    return run[1][1] & ~_EMPHASIS
+
+
+def _without_brackets(label: str) -> str:
+    return (
+        _BRACKET.sub(lambda found: found[0].rjust(2, "\\"), label) if "[" in label or "]" in label else label
+    )
+
+
+def _padded(markup: str, text: str) -> str:
+    """The markup, with a space on each side where the text had white space."""
+    return f"{' ' if text[0].isspace() else ''}{markup}{' ' if text[-1].isspace() else ''}"
+
+
+def _emphasised(parts: list[tuple[str, int]], mark: str) -> str:
+    texts = [text for text, _ in parts]
+    for at, (text, on) in enumerate(parts):
+        if on and (core := text.strip()):
+            before = texts[at - 1][-1:] if at and not text[0].isspace() else ""
+            after = texts[at + 1][:1] if at + 1 < len(texts) and not text[-1].isspace() else ""
+            # CommonMark shows a mark between a letter and punctuation as it is, so it is left out there.
+            if not (before.isalnum() and not core[0].isalnum()) and not (
+                after.isalnum() and not core[-1].isalnum()
+            ):
+                texts[at] = _padded(f"{mark}{core}{mark}", text)
+    return "".join(texts)
