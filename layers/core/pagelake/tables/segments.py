@@ -18,6 +18,8 @@ FORMAT = 1
 TABLES_PREFIX = "tables/"
 RETIRED_PREFIX = f"{TABLES_PREFIX}_retired/"
 PAGES = "pages"
+ABANDONED_SECONDS = 86400
+"""The age at which a file whose segment was never committed is deleted."""
 
 Tier = Literal["recent", "past"]
 TIERS: tuple[Tier, ...] = ("recent", "past")
@@ -32,7 +34,9 @@ _KEY = re.compile(rf"{TABLES_PREFIX}([^/]+)/(?:recent|past)/([0-9a-f]{{20}}-\d+-
 
 class NewerFormatError(PagelakeError):
     def __init__(self, what: str, version: int) -> None:
-        super().__init__(f"{what} has format {version}, and this pagelake reads format {FORMAT}: upgrade pagelake")
+        super().__init__(
+            f"{what} has format {version}, and this pagelake reads format {FORMAT}: upgrade pagelake"
+        )
 
 
 class Segment(str):

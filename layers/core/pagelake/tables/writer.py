@@ -1,17 +1,24 @@
 """Writes one segment."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pagelake.ports import ObjectStore
+from pagelake.schema.arrow import arrow_type
+from pagelake.schema.columns import Column
 from pagelake.tables.segments import PAGES, Segment
 
 GROUP_BYTES = 4 * 2**20
 """A row group's size in memory. Small groups let filters skip more, and bound what a merge holds."""
 NOTES_KEY = "pagelake"
+
+
+def arrow_schema(columns: Iterable[Column]) -> pa.Schema:
+    return pa.schema([(column.name, arrow_type(column.type)) for column in columns])
 
 
 class SegmentWriter:
@@ -60,7 +67,9 @@ class _File:
             self._group_bytes.append(size)
 
     def store(self, objects: ObjectStore, key: str, **notes: object) -> None:
-        self._writer.add_key_value_metadata({NOTES_KEY: json.dumps({"group_bytes": self._group_bytes, **notes})})
+        self._writer.add_key_value_metadata(
+            {NOTES_KEY: json.dumps({"group_bytes": self._group_bytes, **notes})}
+        )
         self._writer.close()
         if self._path:
             self.sink.close()

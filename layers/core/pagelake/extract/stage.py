@@ -1,0 +1,172 @@
+"""The extract stage: stored pages in, segments out. Only this stage makes rows."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from pagelake.catalog.snapshots import Snapshots
+from pagelake.errors import MissingObjectError, PagelakeError
+from pagelake.extract.batch import Batch
+from pagelake.extract.memory import LakeMemory, StoreFailure
+from pagelake.extract.pages import page_of
+from pagelake.extract.reading import Found, read_spans
+from pagelake.extract.tasks import Ledger, Progress, Span, Task, page_id
+from pagelake.extraction.engine import Engine
+from pagelake.extraction.outcome import Extraction
+from pagelake.frontier.jobs import load_job
+from pagelake.frontier.work import close_work, find_work, open_work
+from pagelake.ports import Ports
+from pagelake.raw.foreign import foreign_job_id
+from pagelake.render.escalation import Escalation
+from pagelake.tables.reader import SegmentFile
+from pagelake.tables.segments import ABANDONED_SECONDS, PAGES, Segment
+from pagelake.urls import host_of
+
+
+class ExtractStage:
+    def __init__(self, ports: Ports, watch: Callable[[str], None] = lambda page: None) -> None:
+        """`watch` is given a page's id before it is extracted, and "" after."""
+        self._ports = ports
+        self._watch = watch
+        self._snapshots = Snapshots(ports)
+        self._memory = LakeMemory(ports)
+        self._config = self._snapshots.current().config
+        self._engine = Engine(self._config)
+
+    def handle(self, body: str, deadline: float = math.inf, fatal: Mapping[str, str] | None = None) -> None:
+        """Safe to repeat. What is left at `deadline` goes back to the queue.
+
+        `fatal` gives the reason for each page that has killed an earlier attempt.
+        """
+        task = Task.parse(body)
+        ledger = Ledger(self._ports, task)
+        progress = ledger.load()
+        if fatal and not progress.done:
+            progress.fatal |= fatal
+            ledger.save(progress)
+        if not progress.done and not self._is_cancelled(task):
+            spans = self._spans_of(task)
+            if task.live and not self._ports.objects.exists(spans[0].key):
+                return
+            progress = self._extract(task, spans, progress, ledger, deadline)
+            if not progress.done:
+                self._hand_on(task, progress)
+                return
+        for job_id in {*task.jobs, *progress.jobs}:
+            close_work(self._ports, job_id, [task.work])
+
+    def _extract(
+        self, task: Task, spans: tuple[Span, ...], progress: Progress, ledger: Ledger, deadline: float
+    ) -> Progress:
+        captures = read_spans(self._ports.objects, spans, progress)
+        found = next(captures, None)
+        jobs = set(progress.jobs)
+        while True:
+            batch, escalation = self._new_batch(), Escalation(self._ports)
+            while found:
+                if task.only.allows(found.capture):
+                    self._add(batch, escalation, found, task.live, progress.fatal)
+                if task.live:
+                    jobs.add(found.capture.job_id)
+                found = next(captures, None)
+                if batch.is_full or self._ports.now() >= deadline:
+                    break
+            escalation.flush()
+            if self._commit(batch):
+                progress = _advanced(progress, found, jobs or _job_of_empty_file(task))
+                ledger.save(progress)
+                if progress.done or self._ports.now() >= deadline:
+                    return progress
+            else:
+                captures = read_spans(self._ports.objects, spans, progress)
+                found = next(captures, None)
+
+    def _new_batch(self) -> Batch:
+        generation, config = self._snapshots.current(fresh=True)
+        if config is not self._config:
+            self._config, self._engine = config, Engine(config)
+        return Batch(generation, lambda name: self._engine.schema(name).columns)
+
+    def _commit(self, batch: Batch) -> bool:
+        """False if the batch must be done again, to replace what was just committed."""
+        began = self._ports.now()
+        batch.commit(self._ports)
+        # After a long sleep in mid-commit, upkeep may have taken the first files for abandoned.
+        overslept = self._ports.now() - began > ABANDONED_SECONDS / 2
+        return not overslept and self._snapshots.current(fresh=True).config is self._config
+
+    def _add(
+        self, batch: Batch, escalation: Escalation, found: Found, live: bool, fatal: Mapping[str, str]
+    ) -> None:
+        capture, address = found.capture, found.address
+        if capture.outcome != "fetched":
+            extraction = Extraction(capture.outcome, capture.reason, mapped=self._is_mapped(found))
+        elif reason := fatal.get(page_id(address)):
+            extraction = Extraction("failed", reason, mapped=self._is_mapped(found))
+        else:
+            page = page_of(capture)
+            self._watch(page_id(address))
+            try:
+                extraction = self._engine.extract(page, self._memory, capture.pipelines)
+            except StoreFailure as failure:
+                raise failure.error from None
+            except Exception as error:  # noqa: BLE001 - the per-page boundary
+                extraction = Extraction("failed", _reason(error), mapped=self._is_mapped(found))
+            else:
+                if escalation.diverts(capture, address, page, extraction, live):
+                    return
+            finally:
+                self._watch("")
+            if extraction.questions:
+                extraction = Extraction("failed", "it needs a model's answer, and none is stored")
+        batch.add(capture, address, extraction)
+
+    def _is_mapped(self, found: Found) -> bool:
+        capture = found.capture
+        return bool(capture.pipelines) or self._config.host(host_of(capture.final_url or capture.url)).mapped
+
+    def _is_cancelled(self, task: Task) -> bool:
+        jobs = [] if task.live else [load_job(self._ports.state, job_id) for job_id in task.jobs]
+        return any(job and job.kind == "reprocess" and job.cancelled for job in jobs)
+
+    def _spans_of(self, task: Task) -> tuple[Span, ...]:
+        if task.segment:
+            # If it has been compacted away, hours have passed, and only `reprocess` can tell its pages.
+            with suppress(MissingObjectError):
+                pages = SegmentFile(self._ports.objects, Segment(task.segment), PAGES).read(
+                    ["raw_key", "raw_offset"]
+                )
+                offsets: dict[str, list[int]] = {}
+                for row in pages.to_pylist():
+                    offsets.setdefault(row["raw_key"], []).append(row["raw_offset"])
+                return tuple(
+                    Span.covering(key, min(found), max(found)) for key, found in sorted(offsets.items())
+                )
+        return task.spans
+
+    def _hand_on(self, task: Task, progress: Progress) -> None:
+        for job_id in {*task.jobs, *progress.jobs}:
+            # Renewed, or the sweep would start a second worker on a long file.
+            if find_work(self._ports.state, job_id, task.work):
+                open_work(self._ports, job_id, "extract", {task.work: task.body()})
+        self._ports.queues.send("extract", [task.body()])
+
+
+def _advanced(progress: Progress, following: Found | None, jobs: set[str]) -> Progress:
+    if following is None:
+        return Progress(done=True, jobs=sorted(jobs))
+    offset = following.address.offset if following.address.length else 0
+    return replace(progress, span=following.span, offset=offset, count=following.number, jobs=sorted(jobs))
+
+
+def _job_of_empty_file(task: Task) -> set[str]:
+    return {foreign_job_id(task.spans[0].key)} if task.live else set()
+
+
+def _reason(error: Exception) -> str:
+    return (
+        str(error)
+        if isinstance(error, PagelakeError)
+        else f"the extractor raised {type(error).__name__}: {error}"
+    )

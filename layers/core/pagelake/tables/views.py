@@ -1,0 +1,183 @@
+"""The tables that users query, as SQL over the stored files, for DuckDB and for Athena.
+
+Each view reads only physical tables, and every window and join leads with `page_host`, so that a filter
+on the host reaches the files. Subqueries are repeated rather than named, since DuckDB materialises a
+named one that is used twice, before any filter.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from pagelake.schema.columns import Column, ColumnType, ListOf, Struct, duckdb_type
+from pagelake.tables import layout
+from pagelake.tables.layout import (
+    FIXED_TABLES,
+    PAGE_COLUMNS,
+    PRECEDENCE,
+    RECORDS,
+    REJECTS,
+    ROW_COLUMNS,
+    Table,
+)
+from pagelake.tables.segments import PAGES, TIERS, Tier, prefix_of
+from pagelake.tables.sql import identifier, literal
+
+Dialect = Literal["duckdb", "athena"]
+
+_URL = "page_host, page_url"
+_WINNER = ", ".join(f"{name} DESC" for name in PRECEDENCE)
+_DECIDING = f"{_URL}, job_id, effect, _spared, _segment, {', '.join(PRECEDENCE)}"
+_TRINO = {"string": "varchar", "json": "varchar", "integer": "bigint", "number": "double"}
+
+
+class PhysicalTable(NamedTuple):
+    """All Parquet files under `prefix`, read by column name. There are no partitions."""
+
+    name: str
+    prefix: str
+    columns: tuple[Column, ...]
+    table: str
+    tier: Tier
+
+
+class View(NamedTuple):
+    name: str
+    sql: str
+    """A SELECT."""
+    table: str
+
+
+def physical_tables(tables: Mapping[str, Table]) -> list[PhysicalTable]:
+    return [
+        PhysicalTable(_physical(name, tier), prefix_of(name, tier), columns, name, tier)
+        for name, columns in layout.stored_columns(tables).items()
+        for tier in TIERS
+    ]
+
+
+def views(tables: Mapping[str, Table], dialect: Dialect) -> Iterator[View]:
+    everything = f"{_names(PAGE_COLUMNS)}, _answered, _extraction, _segment"
+    yield View(
+        PAGES, f"SELECT {_names(PAGE_COLUMNS)} FROM ({_winners(_both(PAGES, everything))}) AS p", PAGES
+    )
+    yield View(REJECTS, _history(REJECTS, FIXED_TABLES[REJECTS]), REJECTS)
+    for name, table in {RECORDS: FIXED_TABLES[RECORDS], **tables}.items():
+        yield View(name, _current(name, table), name)
+        yield View(f"{name}_history", _history(name, table), name)
+        if name != RECORDS:
+            yield View(f"{name}_changes", _changes(name, table, dialect), name)
+
+
+def trino_type(type: ColumnType) -> str:
+    if isinstance(type, ListOf):
+        return f"array({trino_type(type.item)})"
+    if isinstance(type, Struct):
+        return f"row({', '.join(f'{identifier(f.name.lower())} {trino_type(f.type)}' for f in type.fields)})"
+    return _TRINO.get(type, type)
+
+
+def _history(name: str, table: Table) -> str:
+    return _rows(table, _both(name), _winners(_both(PAGES, _DECIDING)))
+
+
+def _current(name: str, table: Table) -> str:
+    """Reads `past` only for URLs whose anchor is in doubt, and usually there are none."""
+    recent = f"SELECT {_DECIDING} FROM {_quoted(PAGES, 'recent')}"
+    past = f"SELECT {_DECIDING} FROM {_quoted(PAGES, 'past')}"
+    usual = _latest(name, f"{recent} UNION ALL {_in_doubt(past)}")
+    fallback = _latest(name, _in_doubt(f"{recent} UNION ALL {past}"))
+    return (
+        f"{_rows(table, _quoted(name, 'recent'), usual)}\n"
+        f"UNION ALL\n{_rows(table, _quoted(name, 'past'), fallback)}"
+    )
+
+
+def _in_doubt(pages: str) -> str:
+    """The pages of URLs whose anchor was fetched or extracted again, and may no longer decide every table."""
+    doubts = (
+        f"SELECT page_host AS doubt_host, page_url AS doubt_url FROM {_quoted(PAGES, 'recent')}"
+        " WHERE _anchor OR (_answered AND (effect = 'none' OR _spared IS NOT NULL))"
+        f" GROUP BY {_URL}, job_id HAVING bool_or(_anchor) AND bool_or(NOT _anchor)"
+    )
+    return (
+        f"SELECT {_DECIDING} FROM ({pages}) AS p JOIN (SELECT DISTINCT * FROM ({doubts}) AS d) AS d"
+        " ON page_host = doubt_host AND page_url = doubt_url"
+    )
+
+
+def _winners(pages: str) -> str:
+    # Of two copies the older wins: its rows were stored long before any query that can see it began.
+    rank = f"row_number() OVER (PARTITION BY {_URL}, job_id ORDER BY {_WINNER}, _segment)"
+    source = pages if pages.startswith("(") else f"({pages})"
+    return f"SELECT * FROM (SELECT *, {rank} AS _rank FROM {source} AS p) AS p WHERE _rank = 1"
+
+
+def _deciding(name: str, pages: str) -> str:
+    """The FROM and WHERE of the fetches that replace or remove this table's rows."""
+    spared = f"strpos(coalesce(_spared, ''), {literal(f',{name},')}) > 0"
+    return f"FROM ({_winners(pages)}) AS p WHERE effect <> 'none' AND NOT {spared}"
+
+
+def _latest(name: str, pages: str) -> str:
+    age = f"row_number() OVER (PARTITION BY {_URL} ORDER BY fetched_at DESC, job_id DESC)"
+    return f"SELECT * FROM (SELECT *, {age} AS _age {_deciding(name, pages)}) AS p WHERE _age = 1"
+
+
+def _rows(table: Table, rows: str, pages: str, more: str = "") -> str:
+    linked = " AND ".join(
+        f"r.{name} = p.{name}" for name in ("page_host", "page_url", "_segment", "_extraction")
+    )
+    columns = _names(table.columns + ROW_COLUMNS, "r.")
+    return f"SELECT {columns}{more} FROM {rows} AS r JOIN ({pages}) AS p ON {linked}"
+
+
+def _changes(name: str, table: Table, dialect: Dialect) -> str:
+    """Follows each record through its URL's fetches. A row can report both its arrival and its removal."""
+    order = f"OVER (PARTITION BY {_URL} ORDER BY fetched_at, job_id)"
+    of_fetch = ("fetched_at", "job_id", "generation")
+    fetches = (
+        f"SELECT *, row_number() {order} AS _step, "
+        + ", ".join(f"lead({column}) {order} AS _next_{column}" for column in of_fetch)
+        + f" {_deciding(name, _both(PAGES, _DECIDING))}"
+    )
+    identity = ", ".join([_URL, *map(identifier, table.key)])
+    struct = (trino_type if dialect == "athena" else duckdb_type)(Struct(table.columns))
+    # Records with equal keys, or with none, pair up in the order of the page.
+    numbered = (
+        f"SELECT *, CAST(ROW({_names(table.columns)}) AS {struct}) AS _record,"
+        f" row_number() OVER (PARTITION BY {identity}, _step ORDER BY row_index) AS _twin"
+        f" FROM ({_rows(table, _both(name), fetches, ', _step' + ''.join(f', _next_{c}' for c in of_fetch))}) AS r"
+    )
+    life = f"OVER (PARTITION BY {identity}, _twin ORDER BY _step)"
+    followed = (
+        f"SELECT *, coalesce(lag(_step) {life} = _step - 1, FALSE) AS _known, lag(_record) {life} AS _before,"
+        f" coalesce(lead(_step) {life} = _step + 1, FALSE) AS _stays FROM ({numbered}) AS r"
+    )
+    differs = " OR ".join(
+        f"{name} IS DISTINCT FROM _before.{name}" for name in map(identifier, table.compared)
+    )
+    when = ", ".join(f"CASE WHEN _leaving THEN _next_{c} ELSE {c} END AS {c}" for c in of_fetch)
+    return (
+        f"SELECT {_names(table.columns)}, page_url, page_host, {when}, row_index,"
+        " CAST(CASE WHEN _leaving THEN 'removed' WHEN _known THEN 'changed' ELSE 'added' END AS varchar)"
+        ' AS "change", CASE WHEN _leaving THEN _record WHEN _known THEN _before END AS "previous"'
+        f" FROM ({followed}) AS r CROSS JOIN (VALUES (FALSE), (TRUE)) AS sides (_leaving)"
+        " WHERE CASE WHEN _leaving THEN _next_job_id IS NOT NULL AND NOT _stays"
+        f" ELSE NOT _known OR {differs or 'FALSE'} END"
+    )
+
+
+def _both(name: str, columns: str = "*") -> str:
+    return "(" + " UNION ALL ".join(f"SELECT {columns} FROM {_quoted(name, tier)}" for tier in TIERS) + ")"
+
+
+def _physical(name: str, tier: Tier) -> str:
+    return f"_{tier}_{name}"
+
+
+def _quoted(name: str, tier: Tier) -> str:
+    return identifier(_physical(name, tier))
+
+
+def _names(columns: Iterable[Column], prefix: str = "") -> str:
+    return ", ".join(prefix + identifier(column.name) for column in columns)
