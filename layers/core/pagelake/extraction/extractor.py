@@ -31,10 +31,10 @@ class Scope:
     """What an extractor may look up while it is built."""
 
     schema: Callable[[str], Schema]
-    """By `schema_id`; raises ConfigError naming the nearest one."""
+    """By `schema_id`; raises a Problem at `schema_id` that names the nearest one."""
     locale: str | None = None
     host_file: Mapping[str, Any] | None = None
-    """The host's file as plain data, for `host_data_map`."""
+    """For `host_data_map`: the `map`, `variants` and `schema_id` of the host's file, if it has a map."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,7 +53,7 @@ class Extraction:
     rows: list[Row] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     mapped: bool = True
-    """False if the host had no file and there were no default pipelines."""
+    """False if nothing said what to extract from the host, so that the page became a document."""
     lacks_fields: bool = False
     """A map ran and found no value for a required field, or nothing at all: a browser might."""
     questions: list[Question] = field(default_factory=list)

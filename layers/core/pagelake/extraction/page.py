@@ -31,3 +31,13 @@ class Page:
     def document(self) -> html.Document:
         """The tree, parsed on first use and shared by every pipeline, so nobody may change it."""
         return html.parse(self.body, self.content_type)
+
+    @cached_property
+    def source(self) -> str:
+        """The body as text, in the encoding that a browser would choose."""
+        import webencodings
+
+        is_markup = "ml" in self.content_type.partition(";")[0].lower()
+        label = html.charset_of(self.content_type) or (self.document.encoding if is_markup else None)
+        text: str = webencodings.decode(self.body, label or "utf-8")[0]
+        return text

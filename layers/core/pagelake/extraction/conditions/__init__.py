@@ -1,0 +1,1 @@
+"""Conditions decide whether a pipeline goes on with a page."""

@@ -1,0 +1,112 @@
+"""Runs a page's pipelines, and sums up what they gave as one status and reason."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pagelake.extraction.extractor import Memory, Result
+from pagelake.extraction.outcome import Extraction, ExtractionError, NeedsModelError, Question
+from pagelake.extraction.page import Page
+from pagelake.extraction.pipeline import CompiledPipeline
+
+MAX_REASON_LENGTH = 1000
+
+
+class NoMemory:
+    """For a page on its own: no model has answered, and no page came before."""
+
+    def answer(self, question: Question) -> None:
+        return None
+
+    def original_of(self, page: Page, group: str, signature: Sequence[int], threshold: float) -> None:
+        return None
+
+
+class _WatchedMemory:
+    """Tells a store's outage, which calls for another try, from a fault of the page."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.failure: Exception | None = None
+
+    def answer(self, question: Question) -> Any | None:
+        return self._watch(self._memory.answer, question)
+
+    def original_of(self, page: Page, group: str, signature: Sequence[int], threshold: float) -> Any:
+        return self._watch(self._memory.original_of, page, group, signature, threshold)
+
+    def _watch(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return call(*arguments)
+        except (ExtractionError, NeedsModelError):
+            raise
+        except Exception as error:
+            self.failure = error
+            raise
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """All the pipelines of one host."""
+
+    pipelines: Sequence[CompiledPipeline]
+    mapped: bool = True
+
+    def run(self, page: Page, memory: Memory | None = None) -> Extraction:
+        """Raises only what `memory` raises.
+
+        One pipeline's failure fails the page whole: with the others' rows alone, it would pass for a
+        good fetch from which the failed pipeline's records had been removed.
+        """
+        watched = _WatchedMemory(memory or NoMemory())
+        try:
+            return self._run(page, watched)
+        except ExtractionError as error:
+            return failure(str(error), self.mapped)
+        except Exception as error:
+            if watched.failure:
+                raise watched.failure from None
+            return failure(f"extraction failed: {type(error).__name__}: {error}", self.mapped)
+
+    def _run(self, page: Page, memory: Memory) -> Extraction:
+        extraction = Extraction(mapped=self.mapped)
+        results: list[Result] = []
+        objections = []
+        for pipeline in self.pipelines:
+            try:
+                objections.append(pipeline.run(page, memory, results))
+            except NeedsModelError as needs:
+                extraction.questions += needs.questions
+        for result in results:
+            extraction.rows += result.rows
+            extraction.rejects += result.rejects
+            extraction.lacks_fields |= result.lacks_fields
+        if extraction.questions:
+            extraction.status, extraction.reason = "failed", "the page needs a model's answer"
+        elif not results:
+            extraction.status, extraction.reason = "skipped", _reason(objections)
+        elif not extraction.rows or extraction.rejects:
+            _explain_shortfall(extraction, results)
+        return extraction
+
+
+def failure(reason: str, mapped: bool = True) -> Extraction:
+    return Extraction("failed", _reason([reason]), mapped=mapped)
+
+
+def _explain_shortfall(extraction: Extraction, results: Sequence[Result]) -> None:
+    lost = [reject for reject in extraction.rejects if not reject.kept]
+    if extraction.rows:
+        count = len(lost)
+        what = f"{count} record{'s' * (count > 1)} rejected" if lost else "a value was left out"
+        extraction.reason = _reason([f"{what}: {'; '.join((lost or extraction.rejects)[0].errors[:3])}"])
+    elif lost:
+        extraction.status, extraction.reason = "rejected", _reason(lost[0].errors[:3])
+    else:
+        extraction.reason = _reason([result.reason for result in results]) or "nothing was found to extract"
+
+
+def _reason(parts: Sequence[str | None]) -> str:
+    reason = "; ".join(dict.fromkeys(filter(None, parts)))
+    # Reasons quote pages and exceptions, and must still be storable text.
+    return reason[:MAX_REASON_LENGTH].encode(errors="replace").decode()
