@@ -31,7 +31,7 @@ def stem_of(path: str) -> str:
 
 
 def read_folder(path: str | Path) -> dict[str, bytes]:
-    """pagelake.yaml and the files directly in maps/ and schemas/, by relative path. Nothing else is opened."""
+    """pagelake.yaml and the files directly in maps/ and schemas/, by relative path, and nothing else."""
     folder = Path(path)
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder; --config names the one that holds maps/ and schemas/")

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pagelake import urls
 from pagelake.config.problems import Problem
 from pagelake.config.retention import Retention
+from pagelake.config.schedules import check_schedule
 from pagelake.config.settings import CrawlSettings, FetchSettings, RenderMode, Texts
 from pagelake.config.strict import Strict, keys_of
 from pagelake.config.wording import nearest
@@ -160,8 +161,8 @@ def _gathered(data: dict[str, Any], key: str) -> dict[str, Any]:
 class JobSettings(Section):
     """A recurring job. All but `schedule` is the message that starts it."""
 
-    schedule: str
-    """When it runs, in UTC."""
+    schedule: Annotated[str, AfterValidator(check_schedule)]
+    """In UTC: five cron fields, `rate(2 hours)`, or hourly, daily, weekly or monthly."""
     urls: Annotated[Texts, AfterValidator(lambda texts: tuple(map(_start_url, texts)))] = Field(min_length=1)
     """Start URLs, or the `s3://` address of a list."""
     depth: int | None = Field(None, ge=0)

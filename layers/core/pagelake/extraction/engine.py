@@ -45,7 +45,7 @@ class Engine:
     def extract(
         self, page: Page, memory: Memory | None = None, pipelines: Sequence[Any] | None = None
     ) -> Extraction:
-        """A bad page, or a job's bad `pipelines`, gives a failed extraction. Only `memory`'s errors escape."""
+        """A bad page, or a job's bad `pipelines`, gives a failed extraction."""
         try:
             plan = self.plan(host_of(page.url), pipelines)
         except ConfigError as error:

@@ -1,8 +1,7 @@
 """Runs a page's pipelines, and sums up what they gave as one status and reason."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pagelake.extraction.extractor import Memory, Result
 from pagelake.extraction.outcome import Extraction, ExtractionError, NeedsModelError, Question
@@ -22,29 +21,6 @@ class NoMemory:
         return None
 
 
-class _WatchedMemory:
-    """Tells a store's outage, which calls for another try, from a fault of the page."""
-
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
-        self.failure: Exception | None = None
-
-    def answer(self, question: Question) -> Any | None:
-        return self._watch(self._memory.answer, question)
-
-    def original_of(self, page: Page, group: str, signature: Sequence[int], threshold: float) -> Any:
-        return self._watch(self._memory.original_of, page, group, signature, threshold)
-
-    def _watch(self, call: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            return call(*arguments)
-        except (ExtractionError, NeedsModelError):
-            raise
-        except Exception as error:
-            self.failure = error
-            raise
-
-
 @dataclass(frozen=True, slots=True)
 class Plan:
     """All the pipelines of one host."""
@@ -53,19 +29,16 @@ class Plan:
     mapped: bool = True
 
     def run(self, page: Page, memory: Memory | None = None) -> Extraction:
-        """Raises only what `memory` raises.
+        """Any exception is taken for a fault of the page, and becomes its reason.
 
         One pipeline's failure fails the page whole: with the others' rows alone, it would pass for a
         good fetch from which the failed pipeline's records had been removed.
         """
-        watched = _WatchedMemory(memory or NoMemory())
         try:
-            return self._run(page, watched)
+            return self._run(page, memory or NoMemory())
         except ExtractionError as error:
             return failure(str(error), self.mapped)
-        except Exception as error:
-            if watched.failure:
-                raise watched.failure from None
+        except Exception as error:  # noqa: BLE001 - the per-page boundary
             return failure(f"extraction failed: {type(error).__name__}: {error}", self.mapped)
 
     def _run(self, page: Page, memory: Memory) -> Extraction:
