@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 
 def checked_result(
-    records: Iterable[dict[str, Any]], schema: Schema | None, page: Page, extractor: str, locale: str | None = None
+    records: Iterable[dict[str, Any]],
+    schema: Schema | None,
+    page: Page,
+    extractor: str,
+    locale: str | None = None,
 ) -> Result:
     """Each record is checked alone. With no schema, it only has to be storable."""
     if schema is None:

@@ -40,7 +40,9 @@ def arrow_type(type: ColumnType) -> pa.DataType:
 def to_arrow(columns: Sequence[Column], records: Sequence[Mapping[str, Any]]) -> list[pa.Array]:
     """An array for each column. A field that a record lacks is null."""
     return [
-        pa.array(_encoded(column.type, [record.get(column.name) for record in records]), arrow_type(column.type))
+        pa.array(
+            _encoded(column.type, [record.get(column.name) for record in records]), arrow_type(column.type)
+        )
         for column in columns
     ]
 

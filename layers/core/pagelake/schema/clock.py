@@ -22,7 +22,7 @@ _CLOCK = re.compile(
 )
 
 
-def split_clock(text: str, is_iso: bool = False) -> tuple[time | None, str]:
+def split_clock(text: str) -> tuple[time | None, str]:
     """The time of day in lower-case text, and the text without it."""
     match = _CLOCK.search(text)
     if match is None:
@@ -33,7 +33,7 @@ def split_clock(text: str, is_iso: bool = False) -> tuple[time | None, str]:
             raise ConversionError("is not a time of day")
         hour = hour % 12 + (12 if match["half"][0] == "p" else 0)
     milliseconds = int((match["fraction"] or "").ljust(3, "0")[:3])
-    zone = _zone(match, is_iso)
+    zone = _zone(match)
     try:
         clock = time(hour, int(match["minute"] or 0), int(match["second"] or 0), milliseconds * 1000, zone)
     except ValueError:
@@ -41,11 +41,11 @@ def split_clock(text: str, is_iso: bool = False) -> tuple[time | None, str]:
     return clock, f"{text[: match.start()]} {text[match.end() :]}"
 
 
-def _zone(match: re.Match[str], is_iso: bool) -> timezone | None:
+def _zone(match: re.Match[str]) -> timezone | None:
     if not match["sign"]:
         return timezone(timedelta(hours=_ZONES[match["zone"]])) if match["zone"] else None
     # "10:00-12:00" reads as a time with an offset only where a machine wrote it.
-    if match["sign"] == "-" and not (match["zone"] or match["second"] or is_iso):
+    if match["sign"] == "-" and not (match["zone"] or match["second"] or match[0].startswith("t")):
         raise ConversionError("is a range of times")
     offset = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
     if offset > timedelta(hours=14) or int(match["minutes"] or 0) > 59 or _ZONES.get(match["zone"]):

@@ -17,7 +17,16 @@ TRY TTD TWD TZS UAH UGX USD UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR 
 """
 CODES = frozenset(_CODES.split())
 _SIGNS = {
-    **{"€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "원": "KRW", "円": "JPY"},
+    **{
+        "€": "EUR",
+        "euro": "EUR",
+        "euros": "EUR",
+        "£": "GBP",
+        "₹": "INR",
+        "₩": "KRW",
+        "원": "KRW",
+        "円": "JPY",
+    },
     **{"₽": "RUB", "₺": "TRY", "tl": "TRY", "₴": "UAH", "грн": "UAH", "₪": "ILS", "₫": "VND", "฿": "THB"},
     **{"₱": "PHP", "₦": "NGN", "₸": "KZT", "₾": "GEL", "zł": "PLN", "kč": "CZK", "лв": "BGN", "rp": "IDR"},
     **{"rm": "MYR", "rmb": "CNY", "us$": "USD", "$us": "USD", "ca$": "CAD", "cdn$": "CAD", "$ca": "CAD"},
@@ -47,7 +56,9 @@ def read_currency(text: str, hints: Hints) -> str:
     if codes:
         raise ConversionError("names more than one currency")
     if shared := _SHARED_SIGNS.intersection(signs):
-        raise ConversionError(f"does not say which country's {min(shared)} it is; give a locale such as en-US")
+        raise ConversionError(
+            f"does not say which country's {min(shared)} it is; give a locale such as en-US"
+        )
     raise ConversionError("names no currency")
 
 

@@ -15,7 +15,9 @@ from pagelake.schema.plain import ConversionError
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)$")
 _NUMERIC = re.compile(r"\D*(\d{1,4})(?P<mark>[./-]) ?(\d\d?)(?P=mark) ?(\d{1,4})\D*")
 _EAST_ASIAN = re.compile(r"\D*(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]\D*")
-_NOT_ONE_DAY = re.compile(r"\b(?:before|after|ago|circa|about|around|weeks?|days?|years?|bce?|a\.?h)\b|[<>~?]")
+_NOT_ONE_DAY = re.compile(
+    r"\b(?:before|after|ago|circa|about|around|weeks?|days?|years?|bce?|a\.?h)\b|[<>~?]"
+)
 _FILLER = re.compile(
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|t|at|on|of|the|de|um|à|le"
     r"|published|posted|updated|modified|created|last|date|starts?|ends?|[年月日년월일]"
@@ -52,7 +54,9 @@ def timestamp_reader(zone_name: str | None) -> Callable[[str, Hints], str]:
             moment = (moment if moment.tzinfo else _placed(moment, zone)).astimezone(UTC)
         except OverflowError:
             raise ConversionError("is outside the years 1 to 9999") from None
-        return moment.isoformat(timespec="milliseconds" if moment.microsecond >= 1000 else "seconds")[:-6] + "Z"
+        return (
+            moment.isoformat(timespec="milliseconds" if moment.microsecond >= 1000 else "seconds")[:-6] + "Z"
+        )
 
     return read
 
@@ -63,7 +67,9 @@ def _named_zone(name: str) -> tzinfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise ValueError(f'unknown time zone "{name}"; expected a name such as Europe/Berlin or UTC') from None
+        raise ValueError(
+            f'unknown time zone "{name}"; expected a name such as Europe/Berlin or UTC'
+        ) from None
 
 
 def _placed(moment: datetime, zone: tzinfo | None) -> datetime:
@@ -92,7 +98,7 @@ def _read(text: str, hints: Hints) -> tuple[date, time | None, str]:
         if not _ISO.match(text):
             raise ConversionError(f'does not match the format "{hints.format}"')
     iso = _ISO.match(text)
-    clock, text = split_clock(text, is_iso=iso is not None and text[10:11] == "t")
+    clock, text = split_clock(text)
     if _NOT_ONE_DAY.search(text):
         raise ConversionError("is not one certain day")
     if iso and not re.search(r"\d", rest := text[iso.end() :]):
@@ -130,7 +136,9 @@ def _written_day(text: str, locale: str | None) -> tuple[tuple[int, int, int], s
         if len(numbers) == 2 and len(numbers[0]) <= 2:
             return (_year(numbers[1], range(1000, _YEARS.stop)), found[0], int(numbers[0])), rest
         raise ConversionError("is not one day with its month and year")
-    raise ConversionError("is not a date that can be read" + ("" if locale else " without a locale or format"))
+    raise ConversionError(
+        "is not a date that can be read" + ("" if locale else " without a locale or format")
+    )
 
 
 def _numeric_day(first: str, second: str, third: str, locale: str | None) -> tuple[int, int, int]:
@@ -143,7 +151,9 @@ def _numeric_day(first: str, second: str, third: str, locale: str | None) -> tup
     # Plain "en" does not say whether the day or the month comes first.
     order = locales.date_order(locale) if locale and locale.lower() != "en" else None
     if order not in ("dmy", "mdy"):
-        raise ConversionError("could have its day or its month first; give a format, or a locale such as en-GB")
+        raise ConversionError(
+            "could have its day or its month first; give a format, or a locale such as en-GB"
+        )
     return (year, other, one) if order == "dmy" else (year, one, other)
 
 

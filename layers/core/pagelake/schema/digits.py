@@ -19,5 +19,7 @@ _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 
 def simplified(text: str) -> str:
     if not text.isascii():
-        text = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text.translate(_SPELLINGS))
+        text = _FOREIGN_DIGIT.sub(
+            lambda digit: str(unicodedata.decimal(digit[0])), text.translate(_SPELLINGS)
+        )
     return " ".join(text.split())

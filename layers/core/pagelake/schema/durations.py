@@ -28,7 +28,9 @@ _ISO = re.compile(
     rf"p(?=.*\d)(?:0+y)?(?:0+m)?(?:{_AMOUNT}w)?(?:{_AMOUNT}d)?(?:t(?:{_AMOUNT}h)?(?:{_AMOUNT}m)?(?:{_AMOUNT}s)?)?"
 )
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
-_TERM = re.compile(r"(?:(?:(\d+) )?(\d+)[/⁄]([1-9]\d*)|(\d+(?:[.,]\d+)?))(?: ?([^\d.,&]*?))\.?(?:,? ?(?:and|und|et|y|e|&) |,? ?)(?=\d|$)")
+_TERM = re.compile(
+    r"(?:(?:(\d+) )?(\d+)[/⁄]([1-9]\d*)|(\d+(?:[.,]\d+)?))(?: ?([^\d.,&]*?))\.?(?:,? ?(?:and|und|et|y|e|&) |,? ?)(?=\d|$)"
+)
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _LABEL = re.compile(r"[^\d:]+: ?")
 
@@ -54,14 +56,20 @@ def read_iso_duration(text: str, hints: Hints) -> str:
 
 
 def read_seconds(text: str, hints: Hints) -> Fraction:
-    text = simplified(_VULGAR_FRACTION.sub(lambda mark: f" {unicodedata.normalize('NFKC', mark[0])}", text)).lower()
+    text = simplified(
+        _VULGAR_FRACTION.sub(lambda mark: f" {unicodedata.normalize('NFKC', mark[0])}", text)
+    ).lower()
     if label := _LABEL.match(text):
         text = text[label.end() :]
     if match := _ISO.fullmatch(text.replace(" ", "")) or _CLOCK.fullmatch(text):
         pairs = zip(reversed(match.groups()), UNITS.values(), strict=False)
-        return sum((Fraction(amount.replace(",", ".")) * size for amount, size in pairs if amount), Fraction())
+        return sum(
+            (Fraction(amount.replace(",", ".")) * size for amount, size in pairs if amount), Fraction()
+        )
     if re.fullmatch(r"\d+:\d\d", text):
-        raise ConversionError("could be hours and minutes, or minutes and seconds; add the rest with a transform")
+        raise ConversionError(
+            "could be hours and minutes, or minutes and seconds; add the rest with a transform"
+        )
     return _sum_of_terms(text, hints)
 
 
@@ -73,7 +81,11 @@ def _sum_of_terms(text: str, hints: Hints) -> Fraction:
         if not term or not size or (last_size and size >= last_size):
             raise ConversionError("is not one duration, such as PT1H30M or 1 hr 30 min")
         units, over, under, decimal, _ = term.groups()
-        amount = Fraction(read_digits(decimal, hints)) if decimal else int(units or 0) + Fraction(f"{over}/{under}")
+        amount = (
+            Fraction(read_digits(decimal, hints))
+            if decimal
+            else int(units or 0) + Fraction(f"{over}/{under}")
+        )
         total, position, last_size = total + amount * size, term.end(), size
     return total
 
@@ -93,7 +105,9 @@ def _local_words(locale: str) -> dict[str, int]:
     for unit, size in UNITS.items():
         for length in ("long", "short", "narrow"):
             for amount in (1, 2, 3, 5, 11, 21, 100, 1.5):  # one of each plural form
-                text = format_unit(amount, f"duration-{unit[:-1]}", length, locale=locales.load_locale(locale))
+                text = format_unit(
+                    amount, f"duration-{unit[:-1]}", length, locale=locales.load_locale(locale)
+                )
                 sizes.setdefault(simplified(text).lower().strip("0123456789., "), set()).add(size)
     # A word that the locale gives two meanings has none.
     return _WORDS | {word: min(each) if len(each) == 1 else 0 for word, each in sizes.items()}

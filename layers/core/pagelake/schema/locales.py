@@ -42,7 +42,9 @@ def magnitude_words(name: str) -> frozenset[str]:
 
 def words_of(text: str) -> list[str]:
     """Unlike `\\w+`, keeps the vowel signs of Indic scripts and Thai inside their words."""
-    return re.findall(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0eff\u1000-\u109f\u1780-\u17dd])+", text)
+    return re.findall(
+        r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0eff\u1000-\u109f\u1780-\u17dd])+", text
+    )
 
 
 @cache
@@ -67,9 +69,15 @@ def date_fillers(name: str) -> frozenset[str]:
     """Weekdays, and the words that the locale's dates hold besides their parts."""
     locale = load_locale(name)
     texts = [
-        day for context in locale.days.values() for width in ("wide", "abbreviated") for day in context[width].values()
+        day
+        for context in locale.days.values()
+        for width in ("wide", "abbreviated")
+        for day in context[width].values()
     ]
-    for pattern in (*(each.pattern for each in locale.date_formats.values()), *locale.datetime_formats.values()):
+    for pattern in (
+        *(each.pattern for each in locale.date_formats.values()),
+        *locale.datetime_formats.values(),
+    ):
         texts += [quoted or bare for quoted, bare in re.findall(r"'([^']*)'|([^A-Za-z']+)", str(pattern))]
     return frozenset(word.lower() for text in texts for word in words_of(text))
 

@@ -27,7 +27,9 @@ _NO_SEPARATORS = str.maketrans("", "", "., '")
 def read_number(text: str, hints: Hints) -> float:
     digits = read_digits(text, hints)
     number = float(digits)
-    if not math.isfinite(number) or (len(digits) > 15 and digits.lstrip("-").isdigit() and number != int(digits)):
+    if not math.isfinite(number) or (
+        len(digits) > 15 and digits.lstrip("-").isdigit() and number != int(digits)
+    ):
         raise ConversionError("has more digits than a number column holds")
     return number
 
@@ -53,7 +55,9 @@ def read_digits(text: str, hints: Hints, whole: bool = False) -> str:
         if _EXPONENT.fullmatch(text):
             return text
         several = re.search(r"\d", text)
-        raise ConversionError("holds more than one number; pick one with a regex" if several else "is not a number")
+        raise ConversionError(
+            "holds more than one number; pick one with a regex" if several else "is not a number"
+        )
     before, digits, after = parts.groups()
     sign = "-" if (before or after) and is_negative(before, after, hints.locale) else ""
     if _EITHER_WAY.fullmatch(digits):

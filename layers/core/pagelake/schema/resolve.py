@@ -18,7 +18,16 @@ _ONE_SCHEMA = {
 _SCHEMA_LIST = {"allOf", "anyOf", "oneOf", "prefixItems", "items"}
 _SCHEMA_MAP = {"properties", "patternProperties", "dependentSchemas", "dependencies"}
 _DROPPED = {"$ref", "$defs", "definitions", "$id", "id", "$anchor", "$schema", "$comment", "discriminator"}
-_ANNOTATIONS = {"title", "description", "default", "examples", "example", "deprecated", "readOnly", "writeOnly"}
+_ANNOTATIONS = {
+    "title",
+    "description",
+    "default",
+    "examples",
+    "example",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+}
 _ASSERTIONS = {
     *("type", "enum", "const", "format", "nullable", "required", "dependentRequired", "pattern"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength"),
@@ -82,7 +91,9 @@ class _Resolver:
             raise Problem(f"{keyword} takes a list of schemas", path)
         if keyword in _SCHEMA_MAP:
             if not isinstance(value, dict):
-                raise Problem(f"{keyword} takes names with a schema each, such as title: {{type: string}}", path)
+                raise Problem(
+                    f"{keyword} takes names with a schema each, such as title: {{type: string}}", path
+                )
             return {
                 str(name): each
                 if keyword == "dependencies" and isinstance(each, list)
@@ -98,13 +109,17 @@ class _Resolver:
     def _check_bounds(self, path: Path, parents: tuple[Path, ...]) -> None:
         self._count += 1
         if self._count > MAX_SUBSCHEMAS:
-            raise Problem(f"the schema has more than {MAX_SUBSCHEMAS} parts once its $refs are written out", path)
+            raise Problem(
+                f"the schema has more than {MAX_SUBSCHEMAS} parts once its $refs are written out", path
+            )
         if len(parents) > MAX_DEPTH:
             raise Problem(f"the schema is nested more than {MAX_DEPTH} deep", path)
 
     def _target(self, reference: Any, path: Path, parents: tuple[Path, ...]) -> tuple[Any, Path]:
         if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
-            raise Problem('a $ref reads no file or URL: it points into this schema, as "#/$defs/name" does', path)
+            raise Problem(
+                'a $ref reads no file or URL: it points into this schema, as "#/$defs/name" does', path
+            )
         target: Any = self._root
         place: Path = ()
         for token in unquote(reference).split("/")[1:]:
@@ -116,7 +131,8 @@ class _Resolver:
                 raise Problem(f'$ref "{reference}" points at nothing in this schema', path) from None
         if place in parents:
             raise Problem(
-                f'$ref "{reference}" is recursive, and a column cannot be; {{type: object}} stores JSON text', path
+                f'$ref "{reference}" is recursive, and a column cannot be; {{type: object}} stores JSON text',
+                path,
             )
         return target, place
 
@@ -138,10 +154,14 @@ def _check_keyword(keyword: str, path: Path) -> None:
 
 def _types(value: Any, path: Path) -> list[str]:
     # YAML reads the unquoted null of `type: [string, null]` as None.
-    names = ["null" if name is None else str(name) for name in (value if isinstance(value, list) else [value])]
+    names = [
+        "null" if name is None else str(name) for name in (value if isinstance(value, list) else [value])
+    ]
     for name in names:
         if name not in _TYPES:
             nearest = get_close_matches(name.lower(), _TYPES, 1, 0.5)
-            meant = _MEANT_TYPES.get(name.lower()) or (nearest[0] if nearest else f"one of {', '.join(_TYPES)}")
+            meant = _MEANT_TYPES.get(name.lower()) or (
+                nearest[0] if nearest else f"one of {', '.join(_TYPES)}"
+            )
             raise Problem(f'unknown type "{name}"; use {meant}', path)
     return names

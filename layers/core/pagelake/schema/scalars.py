@@ -58,7 +58,9 @@ def _check_keywords(shape: Shape) -> None:
             raise shape.problem(keyword, f"{keyword} takes text")
     name = str(shape.keywords.get("format", ""))
     ours = ("uri", "date", "date-time", "time", "duration", "currency")
-    meant = _MEANT_FORMATS.get(name.lower()) or next(iter(get_close_matches(name.lower(), ours, 1, 0.8)), name)
+    meant = _MEANT_FORMATS.get(name.lower()) or next(
+        iter(get_close_matches(name.lower(), ours, 1, 0.8)), name
+    )
     if meant != name:
         raise shape.problem("format", f'unknown format "{name}"; did you mean "{meant}"?')
     if "%" in name:
@@ -136,7 +138,9 @@ def _to_url(value: Any, reading: Reading) -> str | None:
         return None
     if not text.startswith(("http://", "https://")):
         # Any text resolves against a base, so "N/A" or "example.com" would become a link into the page's site.
-        if re.match(r"(?i)www\.|n/a$|(?:[\w-]+\.)+(?:com|org|net|edu|gov|io)(?:/|$)|[^/.?#:]*$|[^/.?#]* ", text):
+        if re.match(
+            r"(?i)www\.|n/a$|(?:[\w-]+\.)+(?:com|org|net|edu|gov|io)(?:/|$)|[^/.?#:]*$|[^/.?#]* ", text
+        ):
             raise ConversionError("is not a URL")
         text = urls.resolve(reading.base_url or text, text) or ""
     try:

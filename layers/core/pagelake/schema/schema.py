@@ -45,7 +45,7 @@ class Schema:
         self.columns = tuple(Column(field, each.type) for field, each in shape.fields.items())
         self.required: tuple[str, ...] = tuple(dict.fromkeys(shape.keywords["required"]))
         self.key = _key_of(shape)
-        self.reads_urls = not builtin and _has_url(shape)
+        self.reads_urls = _has_url(shape)
         self._converter = ObjectConverter(shape)
         self._fill = fill
         self._validator = None

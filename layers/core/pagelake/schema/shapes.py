@@ -11,7 +11,12 @@ from pagelake.schema.names import check_field_names
 from pagelake.schema.resolve import Path, Subschema
 
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
-_SCALARS: dict[str, Scalar] = {"string": "string", "integer": "integer", "number": "number", "boolean": "boolean"}
+_SCALARS: dict[str, Scalar] = {
+    "string": "string",
+    "integer": "integer",
+    "number": "number",
+    "boolean": "boolean",
+}
 _TIMES: dict[str, Scalar] = {"date": "date", "date-time": "timestamp"}
 
 
@@ -61,7 +66,9 @@ def _flattened(schema: Subschema | bool) -> dict[str, Any]:
     if isinstance(schema, bool):
         return {}
     parts = [_flattened(part) for part in schema.get("allOf", ())]
-    parts += [_union([_flattened(each) for each in schema[key]]) for key in ("anyOf", "oneOf") if key in schema]
+    parts += [
+        _union([_flattened(each) for each in schema[key]]) for key in ("anyOf", "oneOf") if key in schema
+    ]
     merged: dict[str, Any] = {}
     for part in (*parts, schema):
         properties = merged.get("properties", {}).copy()

@@ -40,8 +40,14 @@ def is_negative(before: str, after: str, locale: str | None) -> bool:
         raise ConversionError(f'is scaled by "{trailing[0]}"; a transform can say what that means')
     if qualifiers := _QUALIFIER_WORDS.intersection(word.lower() for word in (*leading, *trailing)):
         raise ConversionError(f'is qualified by "{min(qualifiers)}"; pick the number with a regex')
-    for word in (leading[-1:] if before[-1:].isalpha() else []) + (trailing[:1] if after[:1].isalpha() else []):
-        if word.isascii() and not is_currency(word) and not (word in trailing and word.lower() in _UNIT_WORDS):
+    for word in (leading[-1:] if before[-1:].isalpha() else []) + (
+        trailing[:1] if after[:1].isalpha() else []
+    ):
+        if (
+            word.isascii()
+            and not is_currency(word)
+            and not (word in trailing and word.lower() in _UNIT_WORDS)
+        ):
             raise ConversionError("is a code rather than a number")
     return _has_minus(before, after, [word for word in (*leading, *trailing) if not is_currency(word)])
 

@@ -1,0 +1,92 @@
+"""The items of a page's JSON-LD, with `@id` references followed across its scripts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from pagelake import html
+from pagelake.extraction import lenient_json
+from pagelake.extraction.schema_org.items import MACHINE, Item, term
+from pagelake.schema.hints import HintedText
+
+_SCRIPTS = html.Selector('script[type*="ld+json" i]')
+_Node = dict[str, Any]
+
+
+class _JsonItem(Item):
+    def __init__(
+        self, node: _Node, by_id: dict[str, _Node], parent: Item | None = None, role: str = ""
+    ) -> None:
+        self._node = node
+        self._by_id = by_id
+        self.parent = parent
+        self.role = role
+
+    @cached_property
+    def _properties(self) -> _Node:
+        """A reference has the properties of the node that it names."""
+        identifier = self._node.get("@id")
+        named = self._by_id.get(identifier, {}) if isinstance(identifier, str) else {}
+        # Templates give one @id, the page's URL, to things of different types.
+        if "@type" in self._node and named.get("@type") != self._node["@type"]:
+            named = {}
+        return {term(key): value for node in (named, self._node) for key, value in node.items()}
+
+    @cached_property
+    def types(self) -> frozenset[str]:  # type: ignore[override]
+        return _types_of(self._properties)
+
+    def values(self, name: str) -> Iterator[Item | str]:
+        pending = [self._properties.get(name)]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, list):
+                pending += reversed(value)
+            elif isinstance(value, dict):
+                wrapped = [value[key] for key in ("@value", "@list", "@set") if key in value]
+                if wrapped or all(key.isdigit() for key in value):  # PHP writes a list with gaps as an object
+                    pending.append(wrapped or list(value.values()))
+                else:
+                    yield _JsonItem(value, self._by_id, self, name)
+            elif value is not None and not isinstance(value, bool):
+                yield HintedText(str(value), MACHINE)
+
+
+def json_ld_items(document: html.Document, types: frozenset[str]) -> list[Item]:
+    """The items of these types at any depth, in the page's order."""
+    by_id: dict[str, _Node] = {}
+    found: list[Item] = []
+    pending: list[tuple[Any, Item | None, str]] = [(_scripts(document), None, "")]
+    while pending:
+        value, parent, role = pending.pop()
+        if isinstance(value, list):
+            pending += [(each, parent, role) for each in reversed(value) if isinstance(each, dict | list)]
+            continue
+        identifier = value.get("@id")
+        if isinstance(identifier, str) and len(value) > len(by_id.get(identifier, "@")):
+            by_id[identifier] = value
+        item = _JsonItem(value, by_id, parent, role)
+        if not types.isdisjoint(_types_of(value)):
+            found.append(item)
+        for key, each in reversed(value.items()):
+            if isinstance(each, dict | list) and key != "@context":
+                pending.append((each, parent, role) if key == "@graph" else (each, item, term(key)))
+    return found
+
+
+def _scripts(document: html.Document) -> list[Any]:
+    values = []
+    for script in _SCRIPTS.all(document):
+        with suppress(ValueError):  # the other scripts and syntaxes may still state the item
+            values += lenient_json.documents(script.text)
+    return values
+
+
+def _types_of(node: _Node) -> frozenset[str]:
+    given = node.get("@type") or node.get("type")
+    return frozenset(
+        term(name) for name in (given if isinstance(given, list) else [given]) if isinstance(name, str)
+    )
