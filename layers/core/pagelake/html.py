@@ -1,9 +1,10 @@
 """The one module that touches the HTML library: trees, their text, and selectors over them."""
 
+import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
 import turbohtml
 from turbohtml import Comment as Comment
@@ -15,15 +16,16 @@ from turbohtml.convert import ExpressionError, css_to_xpath
 
 from pagelake import css, xpath
 
-BLOCKS = frozenset(
-    "address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset "
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu nav ol "
-    "optgroup option p plaintext pre search section summary table tbody td tfoot th thead tr ul xmp".split()
-)
+_BLOCK_TAGS = """
+    address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu nav ol
+    optgroup option p plaintext pre search section summary table tbody td tfoot th thead tr ul xmp
+"""
+_UNSEEN_TAGS = "datalist desc head iframe metadata noembed noframes noscript rp script style template title"
+
+BLOCKS = frozenset(_BLOCK_TAGS.split())
 """Elements whose edges part words."""
-UNSEEN = frozenset(
-    "datalist desc head iframe metadata noembed noframes noscript rp script style template title".split()
-)
+UNSEEN = frozenset(_UNSEEN_TAGS.split())
 """Elements whose content a browser does not display."""
 
 _SHAPES_TEXT = ",".join([*sorted(BLOCKS | UNSEEN), "[hidden]"])
@@ -31,8 +33,7 @@ _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"<\?xml[^>]{0,200}?encoding\s*=\s*[\"']([\w:.-]+)")
 _META_CHARSET = re.compile(rb"<meta[^>]+charset", re.IGNORECASE)
 
-Kind = Literal["css", "xpath"]
-Match = Node | str | float | bool
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Attribute(str):
@@ -52,7 +53,15 @@ def parse_text(text: str) -> Document:
     return _without_template_content(turbohtml.parse(text, positions=False))
 
 
-def charset_of(content_type: str) -> str | None:
+def decode(body: bytes, content_type: str) -> str:
+    """Text that is not HTML, such as JSON: in the encoding of its byte-order mark, or header, or UTF-8."""
+    from turbohtml import detect  # registers the whatwg-* codecs
+
+    label = _charset(content_type) or "utf-8"
+    return body.decode(detect.detect(body[:3]).codec if body.startswith(_MARKS) else f"whatwg-{label}")
+
+
+def _charset(content_type: str) -> str | None:
     """The header's charset, if browsers know it."""
     match = _CHARSET.search(content_type)
     return match[1] if match and _encoding_of(match[1]) else None
@@ -60,7 +69,7 @@ def charset_of(content_type: str) -> str | None:
 
 def _label(body: bytes, content_type: str) -> str | None:
     """The two steps of the HTML Standard's choice of encoding that the library leaves to its caller."""
-    if charset := charset_of(content_type):
+    if charset := _charset(content_type):
         return charset
     declared = _XML_ENCODING.match(body)
     if not declared or _META_CHARSET.search(body, 0, 1024):
@@ -152,9 +161,13 @@ class Selector:
 
     def __init__(self, expression: str, kind: str | None = None) -> None:
         self.expression = expression = expression.strip()
-        self.kind: Kind = "xpath" if kind == "xpath" or (kind is None and is_xpath(expression)) else "css"
+        self.kind = "xpath" if kind == "xpath" or (kind is None and is_xpath(expression)) else "css"
         self.attribute: str | None = None
         """The attribute whose values it gives, where they all have one name."""
+        self.gives_text = False
+        """Whether its text shows that it never gives an element."""
+        self.for_browsers = expression
+        """The same selection of elements, without the additions that browsers lack."""
         try:
             self.all = self._compile_xpath(expression) if self.kind == "xpath" else self._compile_css()
         except (ValueError, TypeError, RecursionError, ExpressionError) as error:
@@ -164,10 +177,19 @@ class Selector:
         matches = self.all(node)
         return matches[0] if matches else None
 
+    def longest_matching_start(self, node: Node) -> str | None:
+        """How far the expression gets, for telling a user where it stops matching."""
+        for start in xpath.starts(self.expression, "/" if self.kind == "xpath" else " "):
+            with suppress(ValueError):
+                if Selector(start, self.kind).all(node):
+                    return start
+        return None
+
     def _compile_xpath(self, expression: str) -> Callable[[Node], list[Any]]:
         turbohtml.XPath(expression)
         _probe(expression)
         self.attribute = xpath.selected_attribute(expression)
+        self.gives_text = bool(self.attribute) or xpath.selects_text(expression)
         mixed = self.attribute is None and xpath.may_select_attributes(expression)
         run = _xpath_runner(xpath.without_unseen_text(expression, UNSEEN), smart_strings=mixed)
         return (lambda node: [_named(match) for match in run(node)]) if mixed else run
@@ -176,11 +198,14 @@ class Selector:
         parts = css.read_css(self.expression)
         standard, self.attribute = parts.standard, parts.attribute
         _EMPTY.select(standard)
+        self.gives_text = bool(parts.attribute or parts.text_nodes)
+        by_xpath = parts.contains or parts.beyond_descendants
+        self.for_browsers = _as_xpath(parts) if by_xpath else standard
 
         def native(node: Node) -> list[Any]:
             return node.select(standard)
 
-        elements = _css_by_xpath(parts) if parts.contains or parts.beyond_descendants else native
+        elements = _css_by_xpath(parts) if by_xpath else native
         if name := parts.attribute:
             return lambda node: [value for match in elements(node) if (value := match.attr(name)) is not None]
         if parts.text_nodes:
@@ -245,14 +270,25 @@ def _named(match: Any) -> Any:
     return attribute
 
 
-def _css_by_xpath(parts: css.Css) -> Callable[[Node], list[Any]]:
-    """For what the library's CSS engine lacks: tests of text, and matches that are no descendants."""
-    expression = re.sub(
+def _as_xpath(parts: css.Css) -> str:
+    return re.sub(
         rf"@{css.MARKER}(\d+)",
         lambda marker: xpath.contains_text(parts.contains[int(marker[1])]),
         css_to_xpath(parts.standard),
     )
-    run = _xpath_runner(expression)
+
+
+def any_of(selectors: Sequence[Selector]) -> str:
+    """One selector, for a browser, that matches wherever one of these does."""
+    written = [each.for_browsers for each in selectors]
+    if len(written) == 1 or not any(map(is_xpath, written)):
+        return ", ".join(written)
+    return " | ".join(each if is_xpath(each) else css_to_xpath(each) for each in written)
+
+
+def _css_by_xpath(parts: css.Css) -> Callable[[Node], list[Any]]:
+    """For what the library's CSS engine lacks: tests of text, and matches that are no descendants."""
+    run = _xpath_runner(_as_xpath(parts))
     if parts.beyond_descendants:
         return run
     return lambda node: [match for match in run(node) if match != node]

@@ -51,8 +51,34 @@ def without_unseen_text(expression: str, unseen: Iterable[str]) -> str:
 def contains_text(text: str) -> str:
     """A test that a node's text holds this, however either is spaced."""
     content = "normalize-space(translate(., '\xa0', ' '))" if " " in text else "."
-    pieces = ', "\'", '.join(f"'{piece}'" for piece in " ".join(text.split()).split("'"))
-    return f"contains({content}, concat('', {pieces}))"
+    return f"contains({content}, {literal(' '.join(text.split()))})"
+
+
+def elements_with_own_text(word: str) -> str:
+    """The context and its descendants that have this word, in any case, in a text node of their own."""
+    pairs = {letter.upper(): letter for letter in word.lower() if len(letter.upper()) == 1}
+    folded = f"translate(., {literal(''.join(pairs))}, {literal(''.join(pairs.values()))})"
+    return f"descendant::text()[contains({folded}, {literal(word.lower())})]/.."
+
+
+def literal(text: str) -> str:
+    """XPath 1.0 has no escapes, so text with an apostrophe is built from pieces."""
+    pieces = [f"'{piece}'" for piece in text.split("'")]
+    return pieces[0] if len(pieces) == 1 else "concat(" + ', "\'", '.join(pieces) + ")"
+
+
+def selects_text(expression: str) -> bool:
+    return "|" not in (path := _without_predicates(expression)) and path.rstrip(") ").endswith("text(")
+
+
+def starts(expression: str, separator: str) -> list[str]:
+    """A selector cut before each `separator`, and each predicate, that is outside brackets. Longest first."""
+    masked, depth, cuts = _masked(expression), 0, []
+    for position, character in enumerate(masked):
+        if position and not depth and character in f"{separator}[":
+            cuts.append(expression[:position].rstrip(f"{separator}>+~,"))
+        depth += (character in "([") - (character in ")]")
+    return [cut for cut in reversed(cuts) if cut.strip(".")]
 
 
 def standalone_parts(expression: str) -> Iterator[str]:
