@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from pagelake.config.documents import Document, load_document
-from pagelake.config.files import role_of, stem_of
+from pagelake.config.files import Role, role_of, stem_of
 from pagelake.config.formats import HostFile, SchemaFile, Settings
 from pagelake.config.hosts import HostIndex, canonical_host
 from pagelake.config.problems import Problem, within
@@ -69,22 +69,23 @@ class Config:
     def load(cls, files: Mapping[str, bytes], faults: list[str] | None = None) -> Self:
         """Raises one ConfigError for all bad files; or, given `faults`, lists them there and goes on."""
         config, found = cls(), [] if faults is None else faults
-        for name in sorted(filter(role_of, files)):
+        for name in sorted(files):
             try:
-                config.add(load_document(name, files[name]))
+                if role := role_of(name):
+                    config.add(load_document(name, files[name]), role)
             except ConfigError as error:
                 found.append(str(error))
         if found and faults is None:
             raise ConfigError("\n".join(found))
         return config
 
-    def add(self, document: Document) -> None:
-        """Take up a file by its relative path, while loading."""
+    def add(self, document: Document, role: Role) -> None:
+        """Take up one more file, before any host is looked up."""
         with document.checking():
             if document.name.lower().endswith(".txt"):
                 raise Problem("remove .txt from the end of the file's name")
             add = {"settings": self._add_settings, "maps": self._add_host, "schemas": self._add_schema}
-            add[role_of(document.name) or "maps"](document)
+            add[role](document)
         self._documents[document.name] = document
 
     def document(self, name: str) -> Document:

@@ -8,10 +8,14 @@ from pagelake.config.documents import MAX_FILE_BYTES, Document, load_document
 from pagelake.errors import UsageError
 
 Role = Literal["settings", "maps", "schemas"]
+ROLES: tuple[Role, ...] = ("settings", "maps", "schemas")
 
 # Notepad adds .txt unseen. Such a file is taken up, to be refused by name rather than passed over.
 _EXTENSION = r"\.(?:ya?ml|json)(?:\.txt)?"
 _CONFIG_FILE = re.compile(rf"(?:(?P<folder>maps|schemas)/(?![.#~])[^/]+|pagelake){_EXTENSION}", re.IGNORECASE)
+_OVERLOOKED = re.compile(
+    r".*(?<!\.expected)\.ya?ml|maps/[\w.-]+(?<!\.bak)(?<!\.orig)(?<!\.md)(?<!\.db)(?<!\.ini)"
+)
 
 
 def role_of(path: str) -> Role | None:
@@ -56,3 +60,14 @@ def read_file(path: Path) -> bytes:
 
 def load_file(path: str | Path) -> Document:
     return load_document(str(path), read_file(Path(path)))
+
+
+def overlooked_files(folder: Path) -> list[str]:
+    """Files that are not read, though by their place and name they may have been meant to be."""
+    paths = [
+        path
+        for pattern in ("maps/[!.]*", "maps/[!.]*/*", "map/*", "schema/*")
+        for path in folder.glob(pattern)
+    ]
+    names = (path.relative_to(folder).as_posix() for path in paths if path.is_file())
+    return sorted(name for name in names if not role_of(name) and _OVERLOOKED.fullmatch(name))

@@ -118,7 +118,7 @@ def _with_member(member: str, seen: set[str], bucket: dict[str, Any]) -> dict[st
 
 def _bands(signature: Sequence[int], threshold: float) -> Iterator[str]:
     """With 128 hashes, pages right at the threshold share a band more than 99 times in 100."""
-    width = 8 if threshold >= 0.85 else 5 if threshold >= 0.72 else 4 if threshold >= 0.61 else 2
+    width = 8 if threshold >= 0.85 else 5 if threshold >= 0.72 else 4 if threshold >= 0.61 else 3
     for start in range(0, len(signature) - width + 1, width):
         yield _digest(array("L", [start, *signature[start : start + width]]).tobytes())
     # Equal pages meet here even if a template has filled all of their other buckets.

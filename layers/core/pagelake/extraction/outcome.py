@@ -1,5 +1,6 @@
 """The output of extraction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +12,8 @@ class Row:
     record: dict[str, Any]
     schema: str | None
     extractor: str
+    errors: Sequence[str] = ()
+    """Why values were left out of it. Its Reject has them too."""
 
 
 @dataclass(slots=True)

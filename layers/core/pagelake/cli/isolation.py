@@ -1,0 +1,120 @@
+"""Maps a function over items in forked processes, so that an item which crashes or hangs it costs only itself."""
+
+import mmap
+import os
+import pickle
+import signal
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from itertools import cycle, islice
+from typing import Generic, NoReturn, TypeVar
+
+Task = TypeVar("Task")
+Output = TypeVar("Output")
+
+ITEM_SECONDS = 30.0
+
+
+def isolated_map(
+    work: Callable[[Task], Output],
+    on_loss: Callable[[Task, str], Output],
+    tasks: Iterable[Task],
+    processes: int = 1,
+    batch_size: int = 1,
+) -> Iterator[Output]:
+    """Outputs in the order of `tasks`. `on_loss` gives the output of a task that ended its process, and why."""
+    remaining = iter(tasks)
+    with ExitStack() as stack:
+        workers = [_Worker(work, on_loss) for _ in range(processes)]
+        for worker in workers:
+            stack.callback(worker.stop)
+        busy: deque[_Worker[Task, Output]] = deque()
+        for worker in cycle(workers):
+            if not (batch := list(islice(remaining, batch_size))):
+                break
+            worker.start(batch)
+            busy.append(worker)
+            if len(busy) == processes:
+                yield from busy.popleft().finish()
+        for worker in busy:
+            yield from worker.finish()
+
+
+class _Worker(Generic[Task, Output]):
+    def __init__(self, work: Callable[[Task], Output], on_loss: Callable[[Task, str], Output]) -> None:
+        self._work, self._on_loss = work, on_loss
+        self._position = mmap.mmap(-1, 1)  # shared with the child: which task of the batch it is on
+        self._batch: Sequence[Task] = ()
+        self._pid = 0
+
+    def start(self, batch: Sequence[Task]) -> None:
+        if not self._pid:
+            self._fork()
+        self._batch, self._position[0] = batch, 0
+        with suppress(BrokenPipeError):
+            pickle.dump(batch, self._requests)
+            self._requests.flush()
+
+    def finish(self) -> list[Output]:
+        with suppress(EOFError, pickle.UnpicklingError):
+            return list(pickle.load(self._replies))
+        batch, position = self._batch, self._position[0]
+        lost = self._on_loss(batch[position], _cause(self._reap()))
+        return [*self._redo(batch[:position]), lost, *self._redo(batch[position + 1 :])]
+
+    def stop(self) -> None:
+        if self._pid:
+            os.kill(self._pid, signal.SIGKILL)
+            self._reap()
+
+    def _redo(self, batch: Sequence[Task]) -> list[Output]:
+        if not batch:
+            return []
+        self.start(batch)
+        return self.finish()
+
+    def _fork(self) -> None:
+        (request_out, request_in), (reply_out, reply_in) = os.pipe(), os.pipe()
+        self._pid = os.fork()
+        for end in (request_out, reply_in) if self._pid else (request_in, reply_out):
+            os.close(end)
+        if not self._pid:
+            self._serve(request_out, reply_in)
+        self._requests, self._replies = os.fdopen(request_in, "wb"), os.fdopen(reply_out, "rb")
+
+    def _reap(self) -> int:
+        with suppress(BrokenPipeError):
+            self._requests.close()
+        self._replies.close()
+        pid, self._pid = self._pid, 0
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+    def _serve(self, request_end: int, reply_end: int) -> NoReturn:
+        try:
+            # The alarm's default action ends the process even inside C code.
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            requests, replies = os.fdopen(request_end, "rb"), os.fdopen(reply_end, "wb")
+            while True:
+                pickle.dump(list(self._outputs(pickle.load(requests))), replies)
+                replies.flush()
+        except (EOFError, BrokenPipeError):
+            pass
+        except BaseException:  # noqa: BLE001 - the child must never return into its parent's code
+            traceback.print_exc()
+        os._exit(1)
+
+    def _outputs(self, batch: Sequence[Task]) -> Iterator[Output]:
+        for position, task in enumerate(batch):
+            self._position[0] = position
+            signal.setitimer(signal.ITIMER_REAL, ITEM_SECONDS)
+            yield self._work(task)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _cause(code: int) -> str:
+    if code == -signal.SIGALRM:
+        return f"extraction did not finish within {ITEM_SECONDS:g} seconds"
+    return f"extraction crashed ({signal.strsignal(-code) if code < 0 else f'exit status {code}'})"

@@ -1,0 +1,76 @@
+"""Pages saved as files, and what a map is expected to make of them."""
+
+import gzip
+import io
+import sys
+import zlib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pagelake.config.formats import Section
+from pagelake.config.settings import Texts
+from pagelake.errors import UsageError
+
+MAX_PAGE_BYTES = 64 * 2**20
+_TYPES = {
+    ".json": "application/json",
+    ".xml": "application/xml",
+    ".txt": "text/plain",
+    ".md": "text/markdown",
+}
+
+
+class Expectation(Section):
+    """maps/<host>/NAME.expected.yaml: what the page saved beside it as NAME.html must give."""
+
+    url: str
+    """Where the page came from."""
+    record: dict[str, Any] | None = None
+    """The page's one record. Only the fields given here are compared."""
+    records: tuple[dict[str, Any], ...] | None = None
+    """All of the page's records, in order."""
+    status: Literal["ok", "rejected", "skipped", "failed"] = "ok"
+    content_type: str | None = None
+    labels: Texts = ()
+    context: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _expects_something(self) -> Self:
+        if self.record is not None and self.records is not None:
+            raise ValueError("give record or records, not both")
+        if not self.model_fields_set & {"record", "records", "status"}:
+            raise ValueError("expects nothing; give record, records or status")
+        return self
+
+
+def read_page(path: str | Path, content_type: str | None = None) -> tuple[bytes, str]:
+    """The body and content type of a saved page, which may be gzipped. `-` is standard input."""
+    try:
+        body = sys.stdin.buffer.read(MAX_PAGE_BYTES + 1) if path == "-" else _read_file(Path(path))
+        if body.startswith(b"\x1f\x8b"):
+            body = _gunzip(body)
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(body) > MAX_PAGE_BYTES:
+        raise UsageError(f"{path} is larger than {MAX_PAGE_BYTES >> 20} MiB")
+    return body, content_type or _likely_type(Path(str(path).lower().removesuffix(".gz")).suffix, body)
+
+
+def _read_file(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_PAGE_BYTES + 1)
+
+
+def _gunzip(data: bytes) -> bytes:
+    return gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_PAGE_BYTES + 1)
+
+
+def _likely_type(suffix: str, body: bytes) -> str:
+    """Tools that save a page as UTF-8 leave its old meta charset in place, and no header is left to overrule it."""
+    media_type = _TYPES.get(suffix, "text/html")
+    try:
+        return media_type if len(body.decode()) == len(body) else f"{media_type}; charset=utf-8"
+    except UnicodeDecodeError:
+        return media_type
