@@ -102,6 +102,14 @@ def site_of(host: str) -> str:
     return host.removeprefix("www.")
 
 
+def loses_trust(url: str, target: str) -> bool:
+    """Whether going to `target` stays on the host, but leaves TLS or moves to another port."""
+    (scheme, _, authority), (new_scheme, _, new_authority) = url.split("/", 3)[:3], target.split("/", 3)[:3]
+    other_port = site_of(authority) != site_of(new_authority)
+    downgrade = (scheme, new_scheme) == ("https:", "http:")
+    return (other_port or downgrade) and site_of(host_of(url)) == site_of(host_of(target))
+
+
 def _normal_escape(match: re.Match[str]) -> str:
     character = chr(int(match[0][1:], 16))
     return character if _UNRESERVED.match(character) else match[0].upper()

@@ -73,6 +73,11 @@ class FetchSettings(Strict):
     """Rendering: a CSS selector or XPath of a button to click until nothing new comes."""
 
     @property
+    def interval(self) -> float:
+        """Seconds between requests."""
+        return 1 / self.rate if self.rate else 0
+
+    @property
     def scripted(self) -> bool:
         """Whether the settings ask for something that only a browser can do."""
         return bool(self.wait_for or self.wait_time or self.js_code or self.scroll or self.load_more)
@@ -95,7 +100,7 @@ class CrawlSettings(Strict):
     """Which links are followed from a host's pages."""
 
     depth: int | None = Field(None, ge=0)
-    """Links to follow away from a start URL. Without it, 0, or no limit under `--crawl`."""
+    """Links to follow away from a start URL. Without it, 0. `--crawl` lifts the limit."""
     max_pages: int | None = Field(None, ge=1)
     """The most pages that one job fetches from this site."""
     follow: str | None = None

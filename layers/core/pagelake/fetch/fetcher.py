@@ -26,6 +26,8 @@ class Request:
     """Read the body whatever its type. Otherwise the body of a file that is no page stays unread."""
     first_bytes: int | None = None
     """Read only this much of the body."""
+    only_if_needed: bool = False
+    """The browser is a guess: a document that looks static is answered as it came."""
 
 
 @dataclass(slots=True)
@@ -38,6 +40,7 @@ class Response:
     """When the request really left, which pacing counts from. If unknown, it counts from the answer."""
     cookies: dict[str, str] = field(default_factory=dict, repr=False)
     """Set by a redirect, to be sent with the request that follows it."""
+    rendered: bool = False
 
 
 class Fetcher(Protocol):

@@ -44,3 +44,5 @@ class Capture:
     context: dict[str, Any] = field(default_factory=dict)
     pipelines: list[Any] | None = None
     """The job's own pipelines, as written in its message."""
+    entry: dict[str, Any] = field(default_factory=dict)
+    """Its place in a crawl, which a rendering carries on from."""

@@ -1,0 +1,56 @@
+"""A host's headers, cookies and proxy, with their secrets filled in."""
+
+import os
+import re
+from collections.abc import Callable
+from urllib.parse import quote
+
+from pagelake.config.settings import FetchSettings
+from pagelake.errors import PagelakeError
+from pagelake.fetch.fetcher import Response
+
+_REFERENCE = re.compile(r"\$\{([^}]*)\}")
+_REDACTED = "[secret]"
+# Anything shorter would also match a page's ordinary text.
+_SHORTEST_REDACTED = 6
+
+
+def read_environment(reference: str) -> str:
+    """How secrets are read outside a stack."""
+    store, _, name = reference.partition(":")
+    if store != "env":
+        raise PagelakeError(f"${{{reference}}} can be read only by a stack; on a laptop write ${{env:NAME}}")
+    if not os.environ.get(name):
+        raise PagelakeError(f"the environment variable {name} is not set")
+    return os.environ[name]
+
+
+class Credentials:
+    def __init__(self, settings: FetchSettings, read_secret: Callable[[str], str]) -> None:
+        self._read_secret = read_secret
+        self._secrets: set[str] = set()
+        self.headers = {name.title(): self._fill(value) for name, value in settings.headers.items()}
+        self.cookies = {name: self._fill(value) for name, value in settings.cookies.items()}
+        proxy = settings.proxy
+        self.proxy = proxy and self._fill(proxy, in_url=not _REFERENCE.fullmatch(proxy))
+
+    def redact(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, _REDACTED)
+        return text
+
+    def redact_response(self, response: Response) -> None:
+        """Sites do echo what they were sent, and the archive is kept for good."""
+        if self._secrets:
+            response.headers = {name: self.redact(value) for name, value in response.headers.items()}
+            for secret in self._secrets:
+                response.body = response.body.replace(secret.encode(), _REDACTED.encode())
+
+    def _fill(self, text: str, in_url: bool = False) -> str:
+        def value_of(reference: re.Match[str]) -> str:
+            secret = self._read_secret(reference[1]).strip()
+            if len(secret) >= _SHORTEST_REDACTED:
+                self._secrets |= {secret, quote(secret, safe="")}
+            return quote(secret, safe="") if in_url else secret
+
+        return _REFERENCE.sub(value_of, text)

@@ -1,0 +1,70 @@
+"""Restores lost work: sends again the messages of whatever has stayed open too long."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import islice
+
+from pagelake.frontier.jobs import Job, has_ended, mark_ended, open_jobs
+from pagelake.frontier.work import bundle_of, list_work
+from pagelake.ports import Item, Ports, QueueName
+
+PATIENCE_SECONDS = 1000
+"""Longer than any function runs, so that whoever opened the work is no longer at it."""
+_LONGEST_PATIENCE = 6 * 3600
+
+
+def sweep(
+    ports: Ports, deadline: float = math.inf, on_ended: Callable[[Job], None] = lambda job: None
+) -> int:
+    """Returns the number of messages sent. `on_ended` hears of each job that has ended, at least once."""
+    sent = 0
+    for job in open_jobs(ports.state):
+        if ports.now() > deadline:
+            break
+        # A job's work is opened just after the job is stored.
+        if ports.now() - job.created_at > 60 and has_ended(ports, job.id):
+            on_ended(job)
+            mark_ended(ports, job.id)
+        else:
+            sent += restore_work(ports, job.id, lambda work: is_overdue(ports, work), back_off=True)
+    return sent
+
+
+def is_overdue(ports: Ports, work: Item) -> bool:
+    """Work that is merely far back in a long queue is sent again less and less often."""
+    patience = min(PATIENCE_SECONDS * 2 ** work.value.get("sweeps", 0), _LONGEST_PATIENCE)
+    return bool(ports.now() - work.value["since"] > patience) or not ports.is_alive(work.value["owner"])
+
+
+def restore_work(
+    ports: Ports,
+    job_id: str,
+    is_lost: Callable[[Item], bool],
+    back_off: bool = False,
+    limit: int | None = None,
+) -> int:
+    lost = islice(
+        (work for work in list_work(ports.state, job_id) if work.value["body"] and is_lost(work)), limit
+    )
+    sent = 0
+    while batch := list(islice(lost, 500)):
+        messages: dict[QueueName, list[str]] = defaultdict(list)
+        for work in batch:
+            if (key := bundle_of(work.key)) and not ports.objects.exists(key):
+                # Its worker died before storing it, so the pages are still to-do; or it is about to store it.
+                if is_overdue(ports, work) or work.value["owner"] == ports.owner and not back_off:
+                    ports.state.delete_if(work.partition, work.key, work.version)
+                continue
+            messages[work.value["queue"]].append(work.value["body"])
+            if back_off:
+                work.value |= {
+                    "since": ports.now(),
+                    "sweeps": work.value.get("sweeps", 0) + 1,
+                    "owner": ports.owner,
+                }
+                ports.state.replace(work, work.version)
+        for queue, bodies in messages.items():
+            ports.queues.send(queue, bodies)
+            sent += len(bodies)
+    return sent
