@@ -14,6 +14,7 @@ from pagelake.raw.capture import Address, Capture
 from pagelake.render import futility
 from pagelake.render.futility import Fingerprint, digest
 from pagelake.render.needs import lacks_values, wants_browser
+from pagelake.render.notes import CUT_SHORT_HEADER, DATA_REQUESTS_HEADER
 from pagelake.render.sections import Sighting, learn, section_of, sections_key
 from pagelake.render.shell import is_html, is_shell
 from pagelake.urls import host_of
@@ -21,6 +22,7 @@ from pagelake.urls import host_of
 # Longer than a queue keeps a message, so that no redelivery outlives the decision about its page.
 MEMORY_SECONDS = 30 * 86400
 
+_CUT_SHORT = "the page was still growing when its timeout came, so there may be more"
 _INERT = "not tried, because the scripts of pages like this one changed nothing"
 _RESTING = "not tried this time, because the last renders of this page added nothing"
 
@@ -42,6 +44,8 @@ class Escalation:
         A page that wants a browser and is denied one gets the reason as its `render_error`.
         """
         if capture.rendered:
+            if CUT_SHORT_HEADER in capture.headers:
+                extraction.reason = extraction.reason or _CUT_SHORT
             if live:
                 self._learn_from(capture, page, extraction)
             return False
@@ -108,7 +112,7 @@ class Escalation:
         else:
             helped = not lacks_values(extraction)
         before = Fingerprint(*decision["fingerprint"])
-        quiet = capture.headers.get(futility.DATA_REQUESTS_HEADER) == "0"
+        quiet = capture.headers.get(DATA_REQUESTS_HEADER) == "0"
         inert = not helped and quiet and Fingerprint.of(page.document) == before
         if not decision["shell"]:
             note = partial(futility.note_template, page=digest([capture.url]), inert=inert)

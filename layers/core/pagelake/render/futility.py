@@ -7,9 +7,6 @@ from typing import Any, NamedTuple
 from pagelake import html
 from pagelake.render.shell import visible_text
 
-DATA_REQUESTS_HEADER = "x-pagelake-data-requests"
-"""On a rendered page: how often its scripts asked a server for data."""
-
 FUTILE_TRIES = 3
 MAX_JOBS_SKIPPED = 8
 TEMPLATE_SECONDS = 7 * 86400

@@ -1,0 +1,151 @@
+"""One running browser, with the Playwright driver that steers it.
+
+`python -m pagelake.render.chromium` exits with 0 if one can be started.
+"""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+import sys
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from playwright.async_api import Browser, Error, Playwright, async_playwright
+
+from pagelake.fetch.fetcher import FetchError
+from pagelake.render.program import SETTING, Program, find_program
+
+logger = logging.getLogger(__name__)
+
+LAUNCH_SECONDS = 45
+CLOSE_SECONDS = 5
+
+# Chromium reads only the last of each list, so what matters in Playwright's lists is repeated here.
+_DISABLED_FEATURES = (
+    # Requests of the browser's own.
+    "AimEnabled",
+    "AutofillServerCommunication",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PreconnectToSearch",
+    "Translate",
+    "WebRtcHideLocalIpsWithMdns",
+    # Requests that were not asked for, or that go wrong while they are intercepted.
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "Prerender2",
+    # A new frame, compositor or process for every page.
+    "BackForwardCache",
+    "PaintHolding",
+    "ProactivelySwapBrowsingInstance",
+    "RenderDocument",
+    "SpareRendererForSitePerProcess",
+)
+_NO_PREFETCH = '[{"preloading_type":"Prefetch","preloading_predictor":"SpeculationRules","holdback":true}]'
+_ENABLED_FEATURES = (
+    # A cookie goes only to the port that it is for, as a host's headers do.
+    "EnablePortBoundCookies",
+    # Speculation rules would fetch other pages, past robots.txt and pacing.
+    f"PreloadingConfig:preloading_config/{quote(_NO_PREFETCH)}",
+    "SkipListAccountsWithoutGaiaCookies",
+)
+_FLAGS = (
+    f"--disable-features={','.join(_DISABLED_FEATURES)}",
+    f"--enable-features={','.join(_ENABLED_FEATURES)}",
+    # The only way out is a host's gateway: no name is looked up here, and nothing goes by UDP.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-background-networking",
+    "--disable-domain-reliability",
+    "--no-pings",
+    "--blink-settings=imagesEnabled=false",
+    "--disable-remote-fonts",
+    "--disable-gpu",
+    "--disable-webgl",
+    "--in-process-gpu",
+    "--js-flags=--max-old-space-size=1024",
+)
+_NO_BROWSER = f"no browser: install Chrome or Chromium (`make browser` does), or set {SETTING} to its path"
+
+
+@dataclass
+class Chromium:
+    browser: Browser
+    _driver: Playwright
+    _process_id: int
+
+    @classmethod
+    async def launch(cls) -> "Chromium":
+        program = find_program()
+        driver = await async_playwright().start()
+        try:
+            browser = await _launch(driver, program)
+            session = await browser.new_browser_cdp_session()
+            processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        except BaseException:
+            await driver.stop()
+            raise
+        return cls(browser, driver, next(it["id"] for it in processes if it["type"] == "browser"))
+
+    @property
+    def is_alive(self) -> bool:
+        return self.browser.is_connected()
+
+    async def close(self) -> None:
+        """Ends the browser even if it no longer answers."""
+        try:
+            await asyncio.wait_for(self.browser.close(), CLOSE_SECONDS)
+        except TimeoutError:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._process_id, getattr(signal, "SIGKILL", signal.SIGTERM))
+        except Exception as error:  # noqa: BLE001 - Playwright reports a dead driver as a bare Exception
+            logger.debug("the browser was gone already: %s", error)
+        await self._driver.stop()
+
+
+async def _launch(driver: Playwright, program: Program) -> Browser:
+    try:
+        return await driver.chromium.launch(
+            executable_path=program.path,
+            chromium_sandbox=program.sandbox,
+            args=[*_FLAGS, *program.flags],
+            env={**_harmless_environment(), **program.environment},
+            timeout=LAUNCH_SECONDS * 1000,
+            # Ctrl-C is the caller's to handle: it ends its turn, and then the browser.
+            handle_sigint=False,
+        )
+    except Error as error:
+        if "Executable doesn't exist" in error.message:
+            raise FetchError(_NO_BROWSER, transient=False) from None
+        if program.sandbox and "sandbox" in error.message.lower():
+            logger.warning("Chromium's sandbox cannot run on this system, so pages are rendered without it")
+            return await _launch(driver, replace(program, sandbox=False))
+        logger.warning("the browser did not start: %s", error.message)
+        cause = error.message.partition("\n")[0]
+        raise FetchError(f"no browser: {program.path} did not start ({cause})", transient=False) from None
+
+
+def _harmless_environment() -> dict[str, str]:
+    """A process that runs strangers' code is given no credentials to find."""
+    wanted = ("PATH", "HOME", "USER", "LANG", "LC_", "TZ", "TMP", "TEMP", "XDG_", "LD_LIBRARY_PATH")
+    wanted += ("FONTCONFIG_", "SNAP", "CHROME_", "SYSTEMROOT", "LOCALAPPDATA", "APPDATA", "PROGRAMFILES")
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
+
+
+async def _check() -> None:
+    chromium = await Chromium.launch()
+    print(f"Chromium {chromium.browser.version} at {find_program().path or 'the place Playwright keeps it'}")
+    await chromium.close()
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(_check())
+    except FetchError as failure:
+        sys.exit(str(failure))
