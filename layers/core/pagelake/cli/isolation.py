@@ -1,4 +1,4 @@
-"""Maps a function over items in forked processes, so that an item which crashes or hangs it costs only itself."""
+"""Runs tasks in forked processes, so that one which crashes or hangs costs only itself."""
 
 import mmap
 import os
@@ -14,7 +14,7 @@ from typing import Generic, NoReturn, TypeVar
 Task = TypeVar("Task")
 Output = TypeVar("Output")
 
-ITEM_SECONDS = 30.0
+TASK_SECONDS = 30.0
 
 
 def isolated_map(
@@ -24,7 +24,7 @@ def isolated_map(
     processes: int = 1,
     batch_size: int = 1,
 ) -> Iterator[Output]:
-    """Outputs in the order of `tasks`. `on_loss` gives the output of a task that ended its process, and why."""
+    """Outputs in the order of `tasks`. A task that ends its process goes to `on_loss`, with the cause."""
     remaining = iter(tasks)
     with ExitStack() as stack:
         workers = [_Worker(work, on_loss) for _ in range(processes)]
@@ -109,12 +109,12 @@ class _Worker(Generic[Task, Output]):
     def _outputs(self, batch: Sequence[Task]) -> Iterator[Output]:
         for position, task in enumerate(batch):
             self._position[0] = position
-            signal.setitimer(signal.ITIMER_REAL, ITEM_SECONDS)
+            signal.setitimer(signal.ITIMER_REAL, TASK_SECONDS)
             yield self._work(task)
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _cause(code: int) -> str:
     if code == -signal.SIGALRM:
-        return f"extraction did not finish within {ITEM_SECONDS:g} seconds"
+        return f"extraction did not finish within {TASK_SECONDS:g} seconds"
     return f"extraction crashed ({signal.strsignal(-code) if code < 0 else f'exit status {code}'})"

@@ -31,7 +31,7 @@ class ListLine(NamedTuple):
             raise self._fault('not a JSON object on one line, such as {"id": 1, "url": "…", "file": "…"}')
         return fields
 
-    def page(self) -> Page:
+    def page(self, default_type: str | None = None) -> Page:
         fields = self.fields()
         for key, kind in _TYPES.items():
             if fields.get(key) is None and key in ("url", "file"):
@@ -43,7 +43,7 @@ class ListLine(NamedTuple):
         except urls.BadUrlError as error:
             raise self._fault(f"url: {error}") from None
         file = Path(self.list_path).parent / fields["file"].replace("\\", "/")
-        body, content_type = read_page(file, fields.get("content_type"))
+        body, content_type = read_page(file, fields.get("content_type") or default_type)
         return Page(
             url, body, content_type, labels=fields.get("labels") or (), context=fields.get("context") or {}
         )

@@ -117,6 +117,10 @@ class HostFile(Section):
             return _gathered(data, "pipelines")
         if ("fields" in data or "baseSelector" in data) and "map" not in data:
             return _gathered(data, "map")
+        if "rows" in data and isinstance(data.get("map"), dict) and "rows" not in data["map"]:
+            return {k: v for k, v in data.items() if k != "rows"} | {
+                "map": data["map"] | {"rows": data["rows"]}
+            }
         return data
 
     @model_validator(mode="after")

@@ -68,7 +68,7 @@ def _gunzip(data: bytes) -> bytes:
 
 
 def _likely_type(suffix: str, body: bytes) -> str:
-    """Tools that save a page as UTF-8 leave its old meta charset in place, and no header is left to overrule it."""
+    """Tools that save a page as UTF-8 keep its old meta charset, and no header is left to overrule it."""
     media_type = _TYPES.get(suffix, "text/html")
     try:
         return media_type if len(body.decode()) == len(body) else f"{media_type}; charset=utf-8"

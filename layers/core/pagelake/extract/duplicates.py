@@ -44,7 +44,7 @@ class Contest:
     def __init__(self, state: State, name: str, threshold: float) -> None:
         self._state, self._name, self._threshold = state, name, threshold
 
-    def enter(self, url: str, signature: Sequence[int], expires: float) -> str | None:
+    def enter(self, url: str, signature: Sequence[int], expires: float | None = None) -> str | None:
         # Sixteen bits of each hash compare as well as all 32, at half the size.
         short = array("H", (value & 0xFFFF for value in signature))
         # A page that comes again with other content, as after rendering, is judged afresh.
@@ -74,7 +74,7 @@ class Contest:
             and _similarity(signature, item.value["signature"]) >= self._threshold
         ]
 
-    def _join(self, member: str, bands: list[Key], known: dict[Key, Item], expires: float) -> set[str]:
+    def _join(self, member: str, bands: list[Key], known: dict[Key, Item], expires: float | None) -> set[str]:
         """Join each bucket, and return everyone who was in one by then."""
         fresh = [Item(*key, {"members": [member]}, expires=expires) for key in bands if key not in known]
         founded = {(item.partition, item.key) for item in self._state.create_many(fresh)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pagelake.config.formats import Pipeline, Use
 from pagelake.config.problems import Collector, Place
@@ -47,6 +47,17 @@ class CompiledPipeline:
             except ExtractionError as error:
                 raise ExtractionError(self._about(f"{step.kind}: {error}")) from error
         return None
+
+    def explain(self, page: Page, memory: Memory) -> Iterator[dict[str, Any]]:
+        """A report on each condition and each map's fields, up to a condition that stops the page."""
+        for step in self.steps:
+            if isinstance(step, Guard):
+                objection = step.condition.objection(page, memory)
+                yield {"condition": step.kind, "passed": not objection, "detail": objection or "passed"}
+                if objection:
+                    return
+            elif explain := getattr(step.extractor, "explain", None):
+                yield from explain(page)
 
     def _about(self, reason: str) -> str:
         return f'pipeline "{self.name}": {reason}' if self.name else reason

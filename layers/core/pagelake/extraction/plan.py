@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pagelake.extraction.extractor import Memory, Result
 from pagelake.extraction.outcome import Extraction, ExtractionError, NeedsModelError, Question
@@ -14,10 +15,10 @@ MAX_REASON_LENGTH = 1000
 class NoMemory:
     """For a page on its own: no model has answered, and no page came before."""
 
-    def answer(self, question: Question) -> None:
+    def answer(self, question: Question) -> Any | None:
         return None
 
-    def original_of(self, page: Page, group: str, signature: Sequence[int], threshold: float) -> None:
+    def original_of(self, page: Page, group: str, signature: Sequence[int], threshold: float) -> str | None:
         return None
 
 

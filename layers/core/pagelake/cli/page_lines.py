@@ -1,0 +1,145 @@
+"""What `parse` prints for a page: a JSON line for each record, or one that says why there is none."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pagelake.cli.page_list import ListLine
+from pagelake.errors import ConfigError, UsageError
+from pagelake.extraction.engine import Engine
+from pagelake.extraction.outcome import Extraction, ExtractionError
+from pagelake.extraction.page import Page
+from pagelake.extraction.plan import NoMemory, failure
+from pagelake.urls import host_of
+
+if TYPE_CHECKING:
+    from pagelake.local.sqlite import SqliteState
+
+
+class Report(NamedTuple):
+    status: str
+    lines: bytes = b""
+    notes: str = ""
+    """For standard error."""
+    error: ConfigError | None = None
+
+
+@dataclass
+class ListMemory(NoMemory):
+    """Makes the pages of a list one job. In a file, so that it outlives a crashed process."""
+
+    folder: Path
+
+    @cached_property
+    def _state(self) -> "SqliteState":
+        from pagelake.local.sqlite import SqliteState
+
+        return SqliteState(self.folder / "duplicates.db")
+
+    def original_of(self, page: Page, group: str, signature: Sequence[int], threshold: float) -> str | None:
+        from pagelake.extract.duplicates import Contest
+
+        return Contest(self._state, group, threshold).enter(page.url, signature)
+
+
+@dataclass
+class Reporter:
+    engine: Engine
+    explains: bool = False
+    labels: Sequence[str] = ()
+    context: Mapping[str, Any] = field(default_factory=dict)
+    content_type: str | None = None
+    memory: NoMemory = field(default_factory=NoMemory)
+
+    def remember_in(self, folder: Path) -> None:
+        self.memory = ListMemory(folder)
+
+    def of_line(self, line: ListLine) -> Report:
+        try:
+            page = line.page(self.content_type)
+        except UsageError as error:
+            return self.of_lost_line(line, str(error))
+        return self.of_page(page, _heading(line))
+
+    def of_page(self, page: Page, heading: dict[str, Any] | None = None) -> Report:
+        page.labels, page.context = [*self.labels, *page.labels], {**self.context, **page.context}
+        try:
+            plan = self.engine.plan(host_of(page.url))
+        except ConfigError as error:
+            return Report("failed", error=error)
+        extraction = plan.run(page, self.memory)
+        explanation = list(self._explain(page)) if self.explains else None
+        return self.of_extraction(heading or _page_heading(page), extraction, explanation)
+
+    def of_lost_line(self, line: ListLine, reason: str) -> Report:
+        return self.of_extraction(_heading(line), failure(reason))
+
+    def of_lost_page(self, page: Page, reason: str) -> Report:
+        return self.of_extraction(_page_heading(page), failure(reason))
+
+    def of_extraction(
+        self, heading: dict[str, Any], extraction: Extraction, explanation: list[dict[str, Any]] | None = None
+    ) -> Report:
+        lines = [heading | outcome for outcome in _outcomes(extraction)]
+        if explanation is not None:
+            lines[0]["explain"] = explanation
+        text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+        notes = _readable(heading["url"], explanation) if explanation else ""
+        # JSON allows these raw, but readers such as str.splitlines would end the line at them.
+        for separator in "\x85\u2028\u2029":
+            text = text.replace(separator, f"\\u{ord(separator):04x}")
+        return Report(extraction.status, text.encode(errors="backslashreplace"), notes)
+
+    def _explain(self, page: Page) -> Iterator[dict[str, Any]]:
+        for pipeline in self.engine.plan(host_of(page.url)).pipelines:
+            # What stops a map is the page's reason already.
+            with suppress(ExtractionError, ValueError):
+                yield from pipeline.explain(page, self.memory)
+
+
+def _outcomes(extraction: Extraction) -> Iterator[dict[str, Any]]:
+    for row in extraction.rows:
+        errors = {"errors": row.errors} if row.errors else {}
+        yield {
+            "status": "ok",
+            "record": row.record,
+            "extractor": row.extractor,
+            "schema": row.schema,
+            **errors,
+        }
+    lost = [reject for reject in extraction.rejects if not reject.kept]
+    for reject in lost:
+        details = {"errors": reject.errors, "found": reject.record, "schema": reject.schema}
+        yield {"status": "rejected", "reason": "; ".join(reject.errors), **details}
+    if not extraction.rows and not lost:
+        yield {"status": extraction.status, "reason": extraction.reason}
+
+
+def _heading(line: ListLine) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    with suppress(UsageError):
+        fields = line.fields()
+    return {"id": fields.get("id"), "url": fields.get("url")}
+
+
+def _page_heading(page: Page) -> dict[str, Any]:
+    url = page.page_url or page.url
+    return {"url": url} if url == page.url else {"url": url, "final_url": page.url}
+
+
+def _readable(url: str, explanation: Sequence[dict[str, Any]]) -> str:
+    lines = [url]
+    for report in explanation:
+        name = report.get("field") or f"condition {report['condition']}"
+        value = (
+            ""
+            if report.get("value") is None
+            else f" = {json.dumps(report['value'], ensure_ascii=False):.100}"
+        )
+        sign = "+" if report.get("found", report.get("passed")) else "-"
+        lines.append(f"  {sign} {name}{value}  ({report['detail']})")
+    return "\n".join(lines) + "\n"
