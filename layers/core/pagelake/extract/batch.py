@@ -58,7 +58,7 @@ class Batch:
     def commit(self, ports: Ports) -> None:
         if not self._entries:
             return
-        segment = Segment.of(new_run(ports.now()), 0, NEW)
+        segment = Segment.new(new_run(ports.now()), NEW)
         self._entries.sort(key=lambda entry: (entry.page["page_host"], entry.page["page_url"]))
         try:
             tables = self._tables(self._entries, segment)

@@ -20,7 +20,7 @@ from pagelake.ports import Ports
 from pagelake.raw.foreign import foreign_job_id
 from pagelake.render.escalation import Escalation
 from pagelake.tables.reader import SegmentFile
-from pagelake.tables.segments import ABANDONED_SECONDS, PAGES, Segment
+from pagelake.tables.segments import PAGES, Segment
 from pagelake.urls import host_of
 
 
@@ -73,7 +73,9 @@ class ExtractStage:
                 if batch.is_full or self._ports.now() >= deadline:
                     break
             escalation.flush()
-            if self._commit(batch):
+            batch.commit(self._ports)
+            # A configuration published meanwhile may have looked for pages to redo before these were there.
+            if self._snapshots.current(fresh=True).config is self._config:
                 progress = _advanced(progress, found, jobs or _job_of_empty_file(task))
                 ledger.save(progress)
                 if progress.done or self._ports.now() >= deadline:
@@ -87,14 +89,6 @@ class ExtractStage:
         if config is not self._config:
             self._config, self._engine = config, Engine(config)
         return Batch(generation, lambda name: self._engine.schema(name).columns)
-
-    def _commit(self, batch: Batch) -> bool:
-        """False if the batch must be done again, to replace what was just committed."""
-        began = self._ports.now()
-        batch.commit(self._ports)
-        # After a long sleep in mid-commit, upkeep may have taken the first files for abandoned.
-        overslept = self._ports.now() - began > ABANDONED_SECONDS / 2
-        return not overslept and self._snapshots.current(fresh=True).config is self._config
 
     def _add(
         self, batch: Batch, escalation: Escalation, found: Found, live: bool, fatal: Mapping[str, str]

@@ -13,7 +13,7 @@ from pagelake.urls import host_of, site_of
 
 # Longer than a queue keeps a message, so that no duplicate outlives the note that it is one.
 KEEP_PROGRESS_SECONDS = 30 * 86400
-_NEVER_REWRITTEN = re.compile(r"raw/\d{4}/\d\d/\d\d/\d{6}-[0-9a-f]{16}\.warc\.gz")
+_OWN_KEY = re.compile(r"raw/\d{4}/\d\d/\d\d/\d{6}-[0-9a-f]{16}\.warc\.gz")
 
 
 class Span(NamedTuple):
@@ -40,7 +40,7 @@ class Selection(NamedTuple):
     def allows(self, capture: Capture) -> bool:
         return (
             (not self.sites or site_of(host_of(capture.url)) in self.sites)
-            and (not self.jobs or capture.job_id in self.jobs)
+            and (not self.jobs or capture.job_id in self.jobs or capture.job_name in self.jobs)
             and (self.since is None or capture.fetched_at >= self.since)
             and (self.until is None or capture.fetched_at < self.until)
         )
@@ -106,10 +106,15 @@ class Ledger:
         self._ports.state.put_many([Item(*self._key, asdict(progress), expires=expires)])
 
 
+def is_own_bundle(key: str) -> bool:
+    """Whether the fetch stage named it, in which case it never changes."""
+    return bool(_OWN_KEY.fullmatch(key))
+
+
 def page_id(address: Address) -> str:
     return f"{address.offset}@{address.key}"
 
 
 def _version_of(ports: Ports, key: str) -> str:
     """Someone else's file can be replaced under its name, and is then new."""
-    return key if _NEVER_REWRITTEN.fullmatch(key) else repr((key, next(ports.objects.list(key), None)))
+    return key if is_own_bundle(key) else repr((key, next(ports.objects.list(key), None)))

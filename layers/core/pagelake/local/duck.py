@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ import duckdb
 
 from pagelake.catalog.store import read_head, read_tables
 from pagelake.errors import PagelakeError, UsageError
+from pagelake.local.duck_readers import reading
 from pagelake.ports import Ports
 from pagelake.schema.columns import duckdb_type
 from pagelake.tables.segments import PAGES, Segment, list_files, live_segments, new_run
@@ -32,8 +33,9 @@ _INTROSPECTION = re.compile(
 def query(ports: Ports, lake: Path, sql: str) -> pa.RecordBatchReader:
     import pyarrow as pa
 
-    with _explained():
-        connection = _connect()
+    with _explained(), ExitStack() as stack:
+        stack.enter_context(reading(lake))
+        connection = stack.enter_context(_connect())
         statements = connection.extract_statements(sql)
         if len(statements) != 1:
             raise UsageError(f"give one SQL statement, not {len(statements)}")
@@ -45,11 +47,11 @@ def query(ports: Ports, lake: Path, sql: str) -> pa.RecordBatchReader:
                 missing = str(error).removeprefix("Catalog Error: ").partition("\n")[0].removesuffix("!")
                 raise UsageError(f"{missing}. The tables are: {', '.join(names)}") from None
             raise
-    return pa.RecordBatchReader.from_batches(reader.schema, _batches(reader, connection))
+        return pa.RecordBatchReader.from_batches(reader.schema, _batches(reader, stack.pop_all()))
 
 
-def _batches(reader: pa.RecordBatchReader, connection: duckdb.DuckDBPyConnection) -> Iterator[pa.RecordBatch]:
-    with connection:
+def _batches(reader: pa.RecordBatchReader, held: ExitStack) -> Iterator[pa.RecordBatch]:
+    with held:
         try:
             yield from reader
         except OSError as error:  # How an error in a later row comes through Arrow.

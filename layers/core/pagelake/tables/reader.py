@@ -53,6 +53,14 @@ class SegmentFile:
         sizes = self._notes["group_bytes"]
         return [Group(number, *self._bounds(number), size) for number, size in enumerate(sizes)]
 
+    @property
+    def earliest(self) -> float:
+        """The time of its first fetch."""
+        groups = map(self._file.metadata.row_group, range(self._file.num_row_groups))
+        return (
+            float(min(group.column(self._leaves["fetched_at"]).statistics.min_raw for group in groups)) / 1000
+        )
+
     def read(self, columns: Sequence[str] | None = None, group: int | None = None) -> pa.Table:
         if group is None:
             return self._file.read(columns, use_threads=False)

@@ -9,7 +9,7 @@ import json
 import re
 import secrets
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pagelake.errors import MissingObjectError, PagelakeError
 from pagelake.ports import ObjectStore
@@ -29,7 +29,7 @@ NEW = "new"
 MERGED = "merged"
 """The kind of a compacted segment in `recent`. In `past`, the kind is the month of its fetches."""
 
-_KEY = re.compile(rf"{TABLES_PREFIX}([^/]+)/(?:recent|past)/([0-9a-f]{{20}}-\d+-\w+)\.v(\d+)\.parquet")
+_KEY = re.compile(rf"{TABLES_PREFIX}([^/]+)/(?:recent|past)/([0-9a-f]{{20}}-[0-9a-f]+-\w+)\.v(\d+)\.parquet")
 
 
 class NewerFormatError(PagelakeError):
@@ -45,12 +45,16 @@ class Segment(str):
     __slots__ = ()
 
     @classmethod
-    def of(cls, run: str, part: int, kind: str) -> "Segment":
-        return cls(f"{run}-{part:05d}-{kind}")
+    def new(cls, run: str, kind: str) -> "Segment":
+        return cls(f"{run}-{secrets.token_hex(4)}-{kind}")
 
     @property
     def run(self) -> str:
         return self.partition("-")[0]
+
+    @property
+    def began(self) -> float:
+        return int(self[:12], 16) / 1000
 
     @property
     def kind(self) -> str:
@@ -78,6 +82,8 @@ class Retirement(NamedTuple):
     key: str
     since: float
     segments: list[Segment]
+    withdrawn: bool
+    """Their `pages` files went at `since`, and the rest is still to go."""
 
 
 def prefix_of(table: str, tier: Tier) -> str:
@@ -101,20 +107,29 @@ def list_files(objects: ObjectStore, prefix: str = TABLES_PREFIX, after: str = "
             yield File(stored.key, match[1], Segment(match[2]), stored.size, stored.modified)
 
 
-def retire(objects: ObjectStore, segments: Sequence[Segment], now: float) -> None:
-    note = {"format": FORMAT, "since": now, "segments": segments}
-    objects.put(f"{RETIRED_PREFIX}{new_run(now)}.json", json.dumps(note).encode())
+def write_note(objects: ObjectStore, key: str, **content: object) -> None:
+    objects.put(key, json.dumps({"format": FORMAT, **content}).encode())
 
 
-def retirements(objects: ObjectStore) -> Iterator[Retirement]:
-    for stored in objects.list(RETIRED_PREFIX):
+def read_notes(objects: ObjectStore, prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for stored in objects.list(prefix):
         try:
             note = json.loads(objects.get(stored.key))
         except MissingObjectError:
-            continue  # Its segments have just been deleted.
-        if note["format"] > FORMAT:
-            raise NewerFormatError(stored.key, note["format"])
-        yield Retirement(stored.key, note["since"], [Segment(name) for name in note["segments"]])
+            continue  # It has just been dealt with.
+        if (version := note.pop("format")) > FORMAT:
+            raise NewerFormatError(stored.key, version)
+        yield stored.key, note
+
+
+def retire(objects: ObjectStore, segments: Sequence[Segment], now: float, withdrawn: bool = False) -> None:
+    key = f"{RETIRED_PREFIX}{new_run(now)}.json"
+    write_note(objects, key, since=now, segments=segments, withdrawn=withdrawn)
+
+
+def retirements(objects: ObjectStore) -> Iterator[Retirement]:
+    for key, note in read_notes(objects, RETIRED_PREFIX):
+        yield Retirement(key, note["since"], list(map(Segment, note["segments"])), note["withdrawn"])
 
 
 def live_segments(objects: ObjectStore, tiers: Sequence[Tier] = TIERS) -> list[Segment]:

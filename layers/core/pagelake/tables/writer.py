@@ -1,16 +1,18 @@
 """Writes one segment."""
 
 import json
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pagelake.errors import PagelakeError
 from pagelake.ports import ObjectStore
 from pagelake.schema.arrow import arrow_type
 from pagelake.schema.columns import Column
-from pagelake.tables.segments import PAGES, Segment
+from pagelake.tables.segments import ABANDONED_SECONDS, PAGES, Segment
 
 GROUP_BYTES = 4 * 2**20
 """A row group's size in memory. Small groups let filters skip more, and bound what a merge holds."""
@@ -42,11 +44,15 @@ class SegmentWriter:
         self._files[table].write(rows)
 
     def commit(self) -> None:
-        pages = self._files.pop(PAGES)
+        began, pages = time.time(), self._files.pop(PAGES)
         for table, file in self._files.items():
             file.store(self._objects, self.segment.key(table))
         # A listing taken meanwhile can miss a table's file, so the commit itself says which there are.
         pages.store(self._objects, self.segment.key(PAGES), tables=list(self._files))
+        if time.time() - began > ABANDONED_SECONDS / 2:
+            # A laptop slept in mid-commit, and upkeep may have taken the first files for abandoned.
+            self._objects.delete([self.segment.key(PAGES)])
+            raise PagelakeError("storing a table's files took too long; run the command again")
 
 
 class _File:

@@ -1,0 +1,79 @@
+import argparse
+import sys
+from datetime import UTC, datetime
+
+from pagelake import urls
+from pagelake.deployment import open_deployment
+from pagelake.errors import UsageError
+from pagelake.extract.tasks import Selection
+from pagelake.frontier.work import list_work
+from pagelake.operations.reprocess import Reprocessing, outcomes, start_reprocess
+from pagelake.ports import Deployment
+from pagelake.tables.lean import import_lean_pyarrow
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--host", type=_site, action="append", default=[], help="only this host; may be repeated"
+    )
+    parser.add_argument(
+        "--job", action="append", default=[], help="only this job, by id or name; may be repeated"
+    )
+    parser.add_argument("--since", type=_time, metavar="TIME", help="only pages fetched at or after it (UTC)")
+    parser.add_argument("--until", type=_time, metavar="TIME", help="only pages fetched before it (UTC)")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.since is not None and args.until is not None and args.since >= args.until:
+        raise UsageError("--since must be earlier than --until")
+    deployment = open_deployment(args.config, args.lake, args.stack)
+    if args.stack or deployment.read_config():
+        deployment.publish_config()
+    else:
+        # Run from the wrong folder, this would turn every mapped page into a plain document.
+        print(f"There is no configuration in {args.config}; the lake's last one applies.", file=sys.stderr)
+    import_lean_pyarrow()
+    started = start_reprocess(
+        deployment, Selection(tuple(args.host), tuple(args.job), args.since, args.until)
+    )
+    _work(deployment, started)
+    found = outcomes(deployment, started.generation) if started.tasks else []
+    for each in found:
+        detail = f"{each['rows']:,} rows" if each["status"] == "ok" else f"mostly: {each['reason']!r}"
+        print(f"{each['pages']:>9,} {each['status']:<8}  {detail}", file=sys.stderr)
+    if not found:
+        print("No stored page matches, so nothing was extracted.", file=sys.stderr)
+    return 0
+
+
+def _work(deployment: Deployment, started: Reprocessing) -> None:
+    if not sys.stderr.isatty():
+        deployment.work(started.job.id, lambda: None)
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=started.tasks, desc="Reprocessing", unit="batch", leave=False) as bar:
+
+        def show() -> None:
+            # Tasks are numbered, and finish roughly in order.
+            first = next(list_work(deployment.ports.state, started.job.id), None)
+            bar.update((int(first.key.partition("#")[2]) if first else started.tasks) - bar.n)
+
+        deployment.work(started.job.id, show)
+
+
+def _site(text: str) -> str:
+    try:
+        return urls.site_of(
+            urls.host_of(urls.from_user(text if "://" in text else f"https://{text.strip()}"))
+        )
+    except urls.BadUrlError:
+        raise argparse.ArgumentTypeError(f'"{text}" is not a host name') from None
+
+
+def _time(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'"{text}" is not like 2027-01-31 or 2027-01-31T18:00') from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
