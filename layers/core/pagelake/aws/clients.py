@@ -65,6 +65,7 @@ class Clients:
             session = boto3.Session()
         except BotoCoreError as error:
             raise AwsError(error) from error
+        self.region: str | None = session.region_name
         lock = threading.Lock()
         self.athena = Service(session, "athena", lock)
         self.cloudformation = Service(session, "cloudformation", lock)

@@ -13,6 +13,8 @@ from pagelake.aws.secrets import Secrets
 from pagelake.aws.sqs import SqsQueues
 from pagelake.ports import Ports, QueueName, Queues
 
+QUEUES = (*get_args(QueueName), "catalog")
+
 
 @dataclass(frozen=True, slots=True)
 class Resources:
@@ -23,6 +25,8 @@ class Resources:
     workgroup: str
     queues: Mapping[str, str]
     """Each queue's URL, by the name that the stages use."""
+    release: str = ""
+    """Changes whenever the deployed code does."""
 
     @classmethod
     def from_outputs(cls, outputs: Mapping[str, str]) -> Self:
@@ -32,18 +36,8 @@ class Resources:
             outputs["StateTable"],
             outputs["Database"],
             outputs["Workgroup"],
-            {name: outputs[f"{name.title()}Queue"] for name in get_args(QueueName)},
-        )
-
-    @classmethod
-    def from_environment(cls) -> Self:
-        """A function gets the outputs as variables: `LakeBucket` is `PAGELAKE_LAKE_BUCKET`."""
-        return cls.from_outputs(
-            {
-                name.removeprefix("PAGELAKE_").title().replace("_", ""): value
-                for name, value in os.environ.items()
-                if name.startswith("PAGELAKE_")
-            }
+            {name: outputs[f"{name.title()}Queue"] for name in QUEUES},
+            outputs["Release"],
         )
 
     def ports(self, queues: Queues | None = None, clients: Clients | None = None) -> Ports:
@@ -56,3 +50,17 @@ class Resources:
             owner=f"aws-{secrets.token_hex(8)}",
             remote=True,
         )
+
+
+def own_outputs() -> dict[str, str]:
+    """A function gets its stack's outputs as variables: `LakeBucket` is `PAGELAKE_LAKE_BUCKET`."""
+    return {
+        name.removeprefix("PAGELAKE_").title().replace("_", ""): value
+        for name, value in os.environ.items()
+        if name.startswith("PAGELAKE_")
+    }
+
+
+def own_ports(queues: Queues | None = None) -> Ports:
+    """The ports of the stack that this function belongs to."""
+    return Resources.from_outputs(own_outputs()).ports(queues)

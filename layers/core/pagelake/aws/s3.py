@@ -47,13 +47,15 @@ class S3Store:
         return True
 
     def list(self, prefix: str, after: str = "") -> Iterator[StoredObject]:
+        for entry in self.entries(prefix, after):
+            yield StoredObject(entry["Key"], entry["Size"], entry["LastModified"].timestamp())
+
+    def entries(self, prefix: str, after: str = "") -> Iterator[dict[str, Any]]:
         position = {"StartAfter": after} if after else {}
         while True:
             page = self._s3.call("list_objects_v2", Bucket=self._bucket, Prefix=prefix, **position)
-            for entry in page.get("Contents", ()):
-                # The console's "Create folder" leaves an empty object whose key ends in a slash.
-                if not entry["Key"].endswith("/"):
-                    yield StoredObject(entry["Key"], entry["Size"], entry["LastModified"].timestamp())
+            # The console's "Create folder" leaves an empty object whose key ends in a slash.
+            yield from (entry for entry in page.get("Contents", ()) if not entry["Key"].endswith("/"))
             if not page["IsTruncated"]:
                 return
             position = {"ContinuationToken": page["NextContinuationToken"]}

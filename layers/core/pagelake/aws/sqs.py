@@ -7,6 +7,9 @@ from pagelake.aws.clients import Service, in_parallel, until_processed
 from pagelake.errors import PagelakeError, UsageError
 from pagelake.ports import MAX_DELAY_SECONDS, QueueName
 
+FIRST_ID = "first-message-id"
+"""The attribute in which a message that was redriven keeps the id that names its job."""
+
 _BATCH_MESSAGES = 10
 _MAX_BYTES = 2**20  # of one message, and of a whole batch
 
@@ -54,6 +57,23 @@ def _escaped(body: str) -> str:
     return body.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff") if body.startswith("{") else body
 
 
-def count_messages(sqs: Service, url: str) -> int:
-    name = "ApproximateNumberOfMessages"
-    return int(sqs.call("get_queue_attributes", QueueUrl=url, AttributeNames=[name])["Attributes"][name])
+def redrive(sqs: Service, dead_letters: str, queue: str) -> int:
+    """Move every dead letter back. SQS's own move task would give each a new id, and so a new job."""
+    moved = 0
+    # A poll that waits asks all of SQS's servers; one that does not may find nothing in a full queue.
+    while messages := sqs.call(
+        "receive_message",
+        QueueUrl=dead_letters,
+        MaxNumberOfMessages=_BATCH_MESSAGES,
+        MessageAttributeNames=[FIRST_ID],
+        WaitTimeSeconds=1,
+    ).get("Messages"):
+        for message in messages:
+            first_id = message.get("MessageAttributes", {}).get(FIRST_ID, {}).get("StringValue")
+            attributes = {FIRST_ID: {"DataType": "String", "StringValue": first_id or message["MessageId"]}}
+            sqs.call(
+                "send_message", QueueUrl=queue, MessageBody=message["Body"], MessageAttributes=attributes
+            )
+            sqs.call("delete_message", QueueUrl=dead_letters, ReceiptHandle=message["ReceiptHandle"])
+            moved += 1
+    return moved

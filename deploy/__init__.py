@@ -1,0 +1,1 @@
+"""Builds and checks the Lambda artifacts. Run by deploy.mk and layers/Makefile."""

@@ -1,0 +1,25 @@
+"""Checks the config bucket after each upload, and puts it in force."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from pagelake.aws.catalog import apply_uploads
+from pagelake.aws.lambdas import Event, Function
+from pagelake.aws.stack import Stack
+
+function = Function("catalog")
+stack = Stack()
+
+
+def apply(_: list[str]) -> None:
+    verdict = apply_uploads(stack)
+    if verdict and verdict.outcome == "refused":
+        function.logger.error(f"the upload was refused, and nothing has changed:\n{verdict.message}")
+    elif verdict:
+        function.logger.info("the upload is in force")
+
+
+@function.handler
+def handler(event: Event, context: LambdaContext) -> Any:
+    return function.together(event, apply)

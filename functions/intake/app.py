@@ -1,0 +1,17 @@
+"""Turns each message of the URL queue into a job."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from pagelake.aws.lambdas import Event, Function, deadline
+from pagelake.aws.resources import own_ports
+from pagelake.intake.stage import take_in
+
+function = Function("intake")
+ports = own_ports()
+
+
+@function.handler
+def handler(event: Event, context: LambdaContext) -> Any:
+    return function.each(event, lambda message: take_in(ports, message.id, message.body, deadline(context)))
