@@ -33,7 +33,7 @@ def checked_result(
             raw, context=page.context, base_url=base_url, locale=locale, page_url=page_url
         )
         if record is not None:
-            result.rows.append(Row(record, schema.name, extractor))
+            result.rows.append(Row(record, schema.name, extractor, errors))
         if errors:
             result.rejects.append(Reject(_as_found(raw), errors, schema.name, kept=record is not None))
             result.lacks_fields |= lacks_required

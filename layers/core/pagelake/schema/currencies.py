@@ -17,25 +17,56 @@ TRY TTD TWD TZS UAH UGX USD UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR 
 """
 CODES = frozenset(_CODES.split())
 _SIGNS = {
-    **{
-        "€": "EUR",
-        "euro": "EUR",
-        "euros": "EUR",
-        "£": "GBP",
-        "₹": "INR",
-        "₩": "KRW",
-        "원": "KRW",
-        "円": "JPY",
-    },
-    **{"₽": "RUB", "₺": "TRY", "tl": "TRY", "₴": "UAH", "грн": "UAH", "₪": "ILS", "₫": "VND", "฿": "THB"},
-    **{"₱": "PHP", "₦": "NGN", "₸": "KZT", "₾": "GEL", "zł": "PLN", "kč": "CZK", "лв": "BGN", "rp": "IDR"},
-    **{"rm": "MYR", "rmb": "CNY", "us$": "USD", "$us": "USD", "ca$": "CAD", "cdn$": "CAD", "$ca": "CAD"},
-    **{"a$": "AUD", "au$": "AUD", "nz$": "NZD", "hk$": "HKD", "s$": "SGD", "nt$": "TWD", "mx$": "MXN"},
-    **{"r$": "BRL", "e£": "EGP", "cn¥": "CNY", "jp¥": "JPY"},
+    "€": "EUR",
+    "euro": "EUR",
+    "euros": "EUR",
+    "£": "GBP",
+    "₹": "INR",
+    "₩": "KRW",
+    "원": "KRW",
+    "円": "JPY",
+    "₽": "RUB",
+    "₺": "TRY",
+    "tl": "TRY",
+    "₴": "UAH",
+    "грн": "UAH",
+    "₪": "ILS",
+    "₫": "VND",
+    "฿": "THB",
+    "₱": "PHP",
+    "₦": "NGN",
+    "₸": "KZT",
+    "₾": "GEL",
+    "zł": "PLN",
+    "kč": "CZK",
+    "лв": "BGN",
+    "rp": "IDR",
+    "rm": "MYR",
+    "rmb": "CNY",
+    "us$": "USD",
+    "$us": "USD",
+    "ca$": "CAD",
+    "cdn$": "CAD",
+    "$ca": "CAD",
+    "$au": "AUD",
+    "$nz": "NZD",
+    "$hk": "HKD",
+    "$mx": "MXN",
+    "a$": "AUD",
+    "au$": "AUD",
+    "nz$": "NZD",
+    "hk$": "HKD",
+    "s$": "SGD",
+    "nt$": "TWD",
+    "mx$": "MXN",
+    "r$": "BRL",
+    "e£": "EGP",
+    "cn¥": "CNY",
+    "jp¥": "JPY",
 }
 # Several countries write these, so only a locale says whose money is meant.
 _SHARED_SIGNS = frozenset({"$", "c$", "¥", "元", "kr", "rs", "₨", "fr", "lei", "руб", "r", "ft", "đ", "s/"})
-_TOKEN = re.compile(r"[A-Za-z]{0,3} ?[$£¥](?:US|CA)?(?![A-Za-z])|[^\W\d_]+|[^\w\s.,]")
+_TOKEN = re.compile(r"[A-Za-z]{0,3} ?[$£¥](?: ?(?:US|CA|AU|NZ|HK|MX)\b)?(?![A-Za-z])|[^\W\d_]+|[^\w\s.,]")
 
 
 def is_currency(word: str) -> bool:
@@ -47,19 +78,24 @@ def read_currency(text: str, hints: Hints) -> str:
     if text.upper() in CODES:
         return text.upper()
     tokens = [each for token in _TOKEN.findall(text) for each in _signs_in(token)]
-    codes = {token for token in tokens if token in CODES}
+    codes = {token for token in tokens if token in CODES and _is_beside_amount(token, text)}
     local = locales.currency_signs(hints.locale) if hints.locale and not codes else {}
     signs = [token.lower() for token in tokens]
     codes |= {code for sign in signs if (code := local.get(sign) or _SIGNS.get(sign))}
-    if len(codes) == 1:
-        return codes.pop()
+    if len(codes) > 1 or len(re.findall(r"\d+(?:[., ']\d+)*", text)) > 1:
+        raise ConversionError("holds more than one amount or currency")
     if codes:
-        raise ConversionError("names more than one currency")
+        return codes.pop()
     if shared := _SHARED_SIGNS.intersection(signs):
         raise ConversionError(
             f"does not say which country's {min(shared)} it is; give a locale such as en-US"
         )
     raise ConversionError("names no currency")
+
+
+def _is_beside_amount(code: str, text: str) -> bool:
+    """ALL, TOP and TRY are words too."""
+    return re.search(rf"{code}\W*(?:\d|$)|\d\W*{code}\b(?! [A-Z]{{2}})", text) is not None
 
 
 def _signs_in(token: str) -> list[str]:

@@ -15,9 +15,7 @@ from pagelake.schema.plain import ConversionError
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)$")
 _NUMERIC = re.compile(r"\D*(\d{1,4})(?P<mark>[./-]) ?(\d\d?)(?P=mark) ?(\d{1,4})\D*")
 _EAST_ASIAN = re.compile(r"\D*(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]\D*")
-_NOT_ONE_DAY = re.compile(
-    r"\b(?:before|after|ago|circa|about|around|weeks?|days?|years?|bce?|a\.?h)\b|[<>~?]"
-)
+_NOT_ONE_DAY = re.compile(r"\b(?:before|after|circa|about|around|week of|bce?|a\.?h)\b|[<>~?]")
 _FILLER = re.compile(
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|t|at|on|of|the|de|um|à|le"
     r"|published|posted|updated|modified|created|last|date|starts?|ends?|[年月日년월일]"

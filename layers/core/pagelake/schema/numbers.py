@@ -86,7 +86,11 @@ def _separates_thousands(before: str, digits: str, after: str, hints: Hints, who
             raise ConversionError(f"has a thousands separator as data, but a decimal comma in {hints.locale}")
         if mark in (decimal, group):
             return mark == group
-    elif mark == "," and (_COMMA_GROUPS.search(before) or (whole and not _MEASURE.match(after))):
+    elif mark == "," and (
+        _COMMA_GROUPS.search(before)
+        or after.lstrip()[:1] in ("円", "원")
+        or (whole and not _MEASURE.match(after))
+    ):
         return True
     advice = f'{hints.locale} uses "{mark}" for neither' if hints.locale else "give a locale"
     raise ConversionError(f"could be {digits.replace(mark, '')} or {digits.replace(mark, '.')}; {advice}")

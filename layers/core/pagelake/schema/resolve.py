@@ -41,7 +41,10 @@ _MEANT_TYPES = {
     **dict.fromkeys(("float", "double", "decimal", "money"), "number"),
     **dict.fromkeys(("datetime", "date-time", "timestamp"), "string with format: date-time"),
     **dict.fromkeys(("url", "uri"), "string with format: uri"),
-    **{"date": "string with format: date", "text": "string", "list": "array", "dict": "object"},
+    "date": "string with format: date",
+    "text": "string",
+    "list": "array",
+    "dict": "object",
 }
 
 

@@ -9,36 +9,42 @@ from pagelake.schema.currencies import is_currency
 from pagelake.schema.plain import ConversionError
 
 _MAGNITUDES = """
-k m b t bn mn mm mln mld mrd mio md mds mi bi tn tri cr l lac lacs lakh lakhs crore crores grand dozen dozens
+k m b g t bn mn mm mln mld mrd mio md mds mi bi tn tri cr l lac lacs lakh lakhs crore crores grand dozen dozens
 hundred hundreds thousand thousands half quarter tsd tausend mil mila mille duizend tusen tusind tis tys tuh e
+tuhat tuhatta mia mill milj mlr mlrd mjd mlg bil bill bio trln tril hiljada hiljade elfu libo
 ezer mii bin rb ribu jt juta tr triệu nghìn ngàn tỷ тыс тис хил млн млрд трлн к χιλ εκ ألف آلاف الف مليون مليار
 هزار میلیون אלף מיליון हज़ार हजार लाख करोड़ พัน หมื่น แสน ล้าน c p ct cts cent cents pence centimes
 """
 _QUALIFIERS = """
 from starting starts upto up under over above below least most less more than between to about approx
-approximately around circa ca nearly almost max was save saving savings off minus negative not or ab bis über
+approximately around circa ca nearly almost max was save saving savings off minus negative not or half two three four five
+ab bis über
 unter statt ca desde hasta partir dès jusqu vanaf tot från fra od da от до около
 """
 _MAGNITUDE_WORDS = frozenset(_MAGNITUDES.split())
 _QUALIFIER_WORDS = frozenset(_QUALIFIERS.split())
 _MAGNITUDE_STEM = re.compile(r"(?:m|b|tr)il+[ijyhoóöa]\w+|тысяч|миллион|миллиард|[十百千万萬億亿兆천만억조]")
-_UNITS = "g kg mg lb lbs oz ml cl mm cm km m mi ft in px gb mb tb kb w kw kwh v mah hz hp cc mpg mph x l"
-_UNIT_WORDS = frozenset(_UNITS.split()) - {"m", "mi"}
+_UNITS = "g kg mg lb lbs oz ml cl mm cm km ft in px gb mb tb kb w kw kwh v mah hz hp cc mpg mph x l"
+_UNIT_WORDS = frozenset(_UNITS.split())
 _BOUND = re.compile(r"[<>≤≥~～〜≈±…¢^]|\.\.|以上|以下|から|起|約|约|부터")
-_DECORATION = re.compile(r"(?<=[^\W\d_])-(?=[^\W\d_])|(?<=m)[²³]|(?<=ft)[²³]")
+_DECORATION = re.compile(r"(?<=[^\W\d_])-(?=[^\W\d_])|° ?[CF]\b")
+_DOLLAR = re.compile(r"(?<![A-Za-z])(?:US|CA|CDN|AU|NZ|HK|NT|MX|[ACRS]) ?\$|\$ ?[A-Z]{2}\b")
+_AREA = re.compile(r"(?:[kcm]?m|ft)[²³]")
 _NO_CENTS = re.compile(r"^(?:[.,:] ?|/)-+")
 
 
 @lru_cache(maxsize=4096)
 def is_negative(before: str, after: str, locale: str | None) -> bool:
     """The sign that the text gives its number. Raises ConversionError if it changes it in another way."""
-    after = _DECORATION.sub("", _NO_CENTS.sub("", after))
-    before = _DECORATION.sub("", before.rpartition(":")[2] if _is_label(before) else before)
+    before, after = _DOLLAR.sub("$", before), _DOLLAR.sub("$", after)
+    after = _DECORATION.sub(" ", _AREA.sub(" ", _NO_CENTS.sub("", after)))
+    before = _DECORATION.sub(" ", before.rpartition(":")[2] if _is_label(before) else before)
     leading, trailing = locales.words_of(before), locales.words_of(after)
     _check_marks(before, after)
-    if trailing and _is_magnitude(trailing[0], before, locale):
-        raise ConversionError(f'is scaled by "{trailing[0]}"; a transform can say what that means')
-    if qualifiers := _QUALIFIER_WORDS.intersection(word.lower() for word in (*leading, *trailing)):
+    if trailing and not re.match(r" ?[/(|·•,;]", after):
+        _check_scale(trailing[0], _has_money(before), locale)
+    words = [word for word in (*leading, *trailing) if not is_currency(word)]
+    if qualifiers := _QUALIFIER_WORDS.intersection(word.lower() for word in words):
         raise ConversionError(f'is qualified by "{min(qualifiers)}"; pick the number with a regex')
     for word in (leading[-1:] if before[-1:].isalpha() else []) + (
         trailing[:1] if after[:1].isalpha() else []
@@ -49,12 +55,13 @@ def is_negative(before: str, after: str, locale: str | None) -> bool:
             and not (word in trailing and word.lower() in _UNIT_WORDS)
         ):
             raise ConversionError("is a code rather than a number")
-    return _has_minus(before, after, [word for word in (*leading, *trailing) if not is_currency(word)])
+    return _has_minus(before, after, words)
 
 
 def _is_label(before: str) -> bool:
-    """Whether it starts as `Price from:` does: a label says what the number is, and leaves it exact."""
-    return ":" in before and before.rpartition(":")[0].strip()[-1:].isalpha()
+    """Whether it starts as `Max speed:` does, which says what the number is. `From:` makes it a bound."""
+    words = locales.words_of(before.rpartition(":")[0])
+    return bool(words) and words[-1].lower() not in _QUALIFIER_WORDS
 
 
 def _check_marks(before: str, after: str) -> None:
@@ -64,15 +71,17 @@ def _check_marks(before: str, after: str) -> None:
         raise ConversionError("holds a fraction or raised digits")
 
 
-def _is_magnitude(word: str, before: str, locale: str | None) -> bool:
+def _check_scale(word: str, is_money: bool, locale: str | None) -> None:
+    """The word that follows a number may multiply it."""
     folded = word.casefold()
-    if folded in _UNIT_WORDS and not _has_money(before) and word != "MM":
-        return False
-    if is_currency(word) and (len(word) > 1 or folded not in _MAGNITUDE_WORDS):
-        return False
-    if folded in _MAGNITUDE_WORDS or _MAGNITUDE_STEM.match(folded):
-        return True
-    return locale is not None and folded in locales.magnitude_words(locale)
+    is_unit = folded in _UNIT_WORDS and not is_money and word not in ("MM", "L", "G")
+    if is_unit or (is_currency(word) and folded not in _MAGNITUDE_WORDS):
+        return
+    known = folded in _MAGNITUDE_WORDS or _MAGNITUDE_STEM.match(folded)
+    if known or (locale and folded in locales.magnitude_words(locale)):
+        raise ConversionError(f'may be scaled by "{word}"; a transform can say what that means')
+    if not locale and not word.isascii():
+        raise ConversionError(f'may be scaled by "{word}"; give a locale')
 
 
 def _has_money(text: str) -> bool:

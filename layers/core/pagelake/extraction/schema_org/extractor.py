@@ -11,10 +11,11 @@ from pagelake.extraction.records import checked_result
 from pagelake.extraction.schema_org import open_graph, readers
 from pagelake.extraction.schema_org.items import Item
 from pagelake.extraction.schema_org.json_ld import json_ld_items
-from pagelake.extraction.schema_org.main_item import NoMainItemError, Subject
+from pagelake.extraction.schema_org.main_item import NoMainItemError, main_items
 from pagelake.extraction.schema_org.microdata import element_items
 from pagelake.extraction.schema_org.readers import IsThisPage, Record
 from pagelake.extraction.schema_org.schemas import BY_TYPE
+from pagelake.extraction.schema_org.subject import Subject
 
 
 class Params(Strict):
@@ -75,7 +76,7 @@ class SchemaOrg:
         subject = Subject(document, page.url, tags)
         items = [*json_ld_items(document, self._types), *element_items(document, self._types)]
         try:
-            main = subject.main_items(items, self._kind.substance)[:_MAX_STATEMENTS] if items else []
+            main = main_items(items, subject, self._kind.substance)[:_MAX_STATEMENTS] if items else []
         except NoMainItemError as error:
             main, reason = [], f"of schema.org {self._type} items, the page has {error}"
         else:

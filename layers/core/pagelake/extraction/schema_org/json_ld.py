@@ -13,6 +13,18 @@ from pagelake.extraction.schema_org.items import MACHINE, Item, term
 from pagelake.schema.hints import HintedText
 
 _SCRIPTS = html.Selector('script[type*="ld+json" i]')
+_TELLING_ROLES = frozenset(
+    {
+        "mainentity",
+        "item",
+        "itemlistelement",
+        "hasvariant",
+        "isrelatedto",
+        "issimilarto",
+        "subevent",
+        "superevent",
+    }
+)
 _Node = dict[str, Any]
 
 
@@ -24,6 +36,7 @@ class _JsonItem(Item):
         self._by_id = by_id
         self.parent = parent
         self.role = role
+        self.variants: list[Item] = []
 
     @cached_property
     def _properties(self) -> _Node:
@@ -40,6 +53,8 @@ class _JsonItem(Item):
         return _types_of(self._properties)
 
     def values(self, name: str) -> Iterator[Item | str]:
+        if name == "hasvariant":
+            yield from self.variants
         pending = [self._properties.get(name)]
         while pending:
             value = pending.pop()
@@ -58,7 +73,8 @@ class _JsonItem(Item):
 def json_ld_items(document: html.Document, types: frozenset[str]) -> list[Item]:
     """The items of these types at any depth, in the page's order."""
     by_id: dict[str, _Node] = {}
-    found: list[Item] = []
+    found: list[_JsonItem] = []
+    roles: dict[str, str] = {}
     pending: list[tuple[Any, Item | None, str]] = [(_scripts(document), None, "")]
     while pending:
         value, parent, role = pending.pop()
@@ -68,13 +84,34 @@ def json_ld_items(document: html.Document, types: frozenset[str]) -> list[Item]:
         identifier = value.get("@id")
         if isinstance(identifier, str) and len(value) > len(by_id.get(identifier, "@")):
             by_id[identifier] = value
+        if isinstance(identifier, str) and role in _TELLING_ROLES and not _is_breadcrumb(parent):
+            roles[identifier] = "mainentity" if roles.get(identifier) == "mainentity" else role
         item = _JsonItem(value, by_id, parent, role)
         if not types.isdisjoint(_types_of(value)):
             found.append(item)
         for key, each in reversed(value.items()):
             if isinstance(each, dict | list) and key != "@context":
                 pending.append((each, parent, role) if key == "@graph" else (each, item, term(key)))
-    return found
+    _apply_references(found, roles)
+    return list(found)
+
+
+def _apply_references(items: list[_JsonItem], roles: dict[str, str]) -> None:
+    """A flattened graph says by reference what nesting would show: what is listed, and whose variant."""
+    loose = [item for item in items if not item.role]
+    groups = {item.text("@id"): item for item in loose if "productgroup" in item.types}
+    for item in loose:
+        item.role = roles.get(item.text("@id") or "", "")
+        group_id = item.item("isvariantof").text("@id")
+        if group_id and group_id in groups and groups[group_id] is not item and item.role != "hasvariant":
+            groups[group_id].variants.append(item)
+            item.role = "hasvariant"
+
+
+def _is_breadcrumb(entry: Item | None) -> bool:
+    return entry is not None and any(
+        "breadcrumblist" in each.types for each in (entry, entry.parent or entry)
+    )
 
 
 def _scripts(document: html.Document) -> list[Any]:

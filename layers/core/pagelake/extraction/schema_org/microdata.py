@@ -15,7 +15,8 @@ _VALUE_ATTRIBUTES = {
     **dict.fromkeys(("a", "area", "link"), "href"),
     **dict.fromkeys(("img", "source", "video", "audio", "iframe", "embed"), "src"),
     **dict.fromkeys(("data", "meter", "input"), "value"),
-    **{"time": "datetime", "object": "data"},
+    "time": "datetime",
+    "object": "data",
 }
 # On a link, other properties mean its words: <a itemprop="author" href="/ann">Ann</a>.
 _LINKS = frozenset(

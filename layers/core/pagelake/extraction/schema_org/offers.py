@@ -17,7 +17,8 @@ _AVAILABILITIES = (
 _GONE = ("Reserved", "OutOfStock", "Discontinued")
 _AVAILABILITY_NAMES = {name.lower(): name for name in _AVAILABILITIES} | {
     **dict.fromkeys(("soldout", "oos", "unavailable", "notavailable"), "OutOfStock"),
-    **{"available": "InStock", "availablefororder": "BackOrder"},
+    "available": "InStock",
+    "availablefororder": "BackOrder",
 }
 _CONDITIONS = {
     f"{name.lower()}{suffix}": name
@@ -38,10 +39,6 @@ class _Offer(NamedTuple):
     availability: str | None
     condition: str | None
 
-    @property
-    def amount(self) -> float | None:
-        return readable(read_number, self.price)
-
 
 def offers_of(item: Item) -> list[Item]:
     """Each aggregate is followed by the offers inside it."""
@@ -51,13 +48,14 @@ def offers_of(item: Item) -> list[Item]:
     return found or [item]  # without the Offer around them, prices land on the item itself
 
 
-def summary(offers: list[Item]) -> dict[str, Any]:
+def summary(offers: list[Item], may_be_free: bool = False) -> dict[str, Any]:
     """The lowest price at which the item can be had, in the currency and condition of its first offer."""
     read = [_read(offer) for offer in offers]
     states = [offer.availability for offer in read if offer.availability]
     priced = [offer for offer in read if offer.price is not None]
-    for is_better in (_is_obtainable, _is_not_zero):
-        priced = list(filter(is_better, priced)) or priced
+    priced = [offer for offer in priced if offer.availability not in _GONE] or priced
+    if not may_be_free:  # beside real prices, a zero is a template's blank
+        priced = [offer for offer in priced if readable(read_number, offer.price) != 0] or priced
     first = next(iter(priced or read), _Offer(None, None, None, None, None))
     alike = [
         each
@@ -95,14 +93,6 @@ def price_text(text: str | None, currency: str | None) -> str | None:
     return (
         str(text) if text and currency in _WITHOUT_CENTS and re.fullmatch(r"\d{1,3}\.\d{3}", text) else text
     )
-
-
-def _is_obtainable(offer: _Offer) -> bool:
-    return offer.availability not in _GONE
-
-
-def _is_not_zero(offer: _Offer) -> bool:
-    return offer.amount != 0
 
 
 def _ascending(prices: list[str | None]) -> list[str | None]:

@@ -9,6 +9,8 @@ from pagelake.extraction.schema_org.items import MACHINE, Item, distinct
 from pagelake.extraction.schema_org.properties import instant
 from pagelake.schema.hints import HintedText
 
+PRICE_TAGS = ("product:sale_price:amount", "product:price:amount", "og:price:amount")
+
 _TAGS = html.Selector('meta[property*=":"][content], meta[name*=":"][content]')
 
 
@@ -30,7 +32,7 @@ class OpenGraph(Item):
 
 
 def product(tags: OpenGraph) -> dict[str, Any] | None:
-    price = tags.text("product:sale_price:amount", "product:price:amount", "og:price:amount")
+    price = tags.text(*PRICE_TAGS)
     if not tags.is_a("product") and (price is None or tags.is_a("product.group")):
         return None
     currency = offers.currency_of(

@@ -39,7 +39,7 @@ def product(item: Item, is_this_page: IsThisPage) -> Record:
     stated_offers = [offer for each in variants for offer in offers.offers_of(each) if offer is not each]
     shown = _shown(stated_offers or offers.offers_of(item), is_this_page)
     # One variant is the product; of several, only what they share describes it.
-    owners = [[*variants], [item], shown] if len(variants) == 1 else [[item], variants, shown]
+    owners = [variants, [item], shown] if len(variants) == 1 else [[item], variants, shown]
 
     def shared(*properties: str) -> str | None:
         return next(
@@ -183,7 +183,7 @@ def _salary(item: Item) -> Record:
 def event(item: Item, _: IsThisPage) -> Record:
     places = [place for place in item.items("location") if "virtuallocation" not in place.types]
     place = next(iter(places), NOTHING)
-    summary = offers.summary(offers.offers_of(item))
+    summary = offers.summary(offers.offers_of(item), may_be_free=True)
     del summary["condition"]
     start, end = item.text("startdate"), item.text("enddate")
     return {
