@@ -68,6 +68,8 @@ class Box(NamedTuple):
     start: int
     end: int
     hints: int
+    style: str
+    """The outermost element's tag and first class, which the items of a list of cards or posts share."""
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from pagelake import html
 from pagelake.extraction.documents.blocks import Unit
+from pagelake.extraction.documents.inline import fence_for
 from pagelake.extraction.documents.main_content import main_units
 from pagelake.extraction.documents.outline import outline_of
 from pagelake.extraction.documents.writer import write_markdown
@@ -16,6 +17,8 @@ def to_markdown(
     page: Page, main: bool = True, content_xpath: str | None = None, skip_tags: Collection[str] = ()
 ) -> str:
     """Never empty: a page with nothing to read raises ExtractionError. A region is written whole."""
+    if (plain := _without_markup(page)) and content_xpath is None:
+        return plain
     base = html.base_url(page.document, page.url)
     markdown = ""
     if main and content_xpath is None:
@@ -34,6 +37,15 @@ def to_markdown(
 @lru_cache(maxsize=256)
 def region_selector(content_xpath: str) -> html.Selector:
     return html.Selector(content_xpath, "xpath")
+
+
+def _without_markup(page: Page) -> str | None:
+    """Text and markdown as they are, and JSON as a code block. None for HTML."""
+    media_type = page.content_type.partition(";")[0].strip().lower()
+    if media_type.endswith("json") and (data := page.source.strip()):
+        fence = fence_for(data, 3)
+        return f"{fence}json\n{data}\n{fence}"
+    return page.source.strip() if media_type in ("text/plain", "text/markdown") else None
 
 
 def _written(units: Sequence[Unit], base: str) -> str:

@@ -113,7 +113,7 @@ class _Walk:
         if self.pictures:
             self.add_unit("div", "", 0, self.pictures.pop())
         if not self.boxes or self.boxes[-1][:2] != (0, len(self.units)):
-            self.boxes.append(Box(0, len(self.units), 0))
+            self.boxes.append(Box(0, len(self.units), 0, ""))
         return Outline(self.units, self.boxes)
 
     def visit(self, nodes: Iterable[Node], style: Style) -> None:
@@ -162,12 +162,16 @@ class _Walk:
                 if len(units) > start or len(self.pictures) > pictures:
                     self.close_box(node, classes, mark, start, pictures)
             elif kind == _INLINE:
+                if classes and self.runs and not self.runs[-1][-1:].isspace():
+                    self.part_words(node, style)
                 self.visit(node, style)
             elif kind == _LINK:
                 self.visit(node, style if node.attr("href") is None else (node, style[1], None))
             elif kind == _STYLE:
                 self.visit(node, (style[0], style[1] | _FLAGS[tag], None))
             elif kind is None:
+                if self.runs:
+                    self.part_words(node, style)
                 self.visit(node.flattened_children if tag == "slot" or node.shadow_root else node, style)
             elif kind == _BUTTON and (self.furniture or self.tag in HEADINGS or _is_question(node)):
                 self.add_run(" ", style)
@@ -177,6 +181,16 @@ class _Walk:
                 self.visit(node, style)
             else:
                 self.add_leaf(node, kind, style)
+
+    def part_words(self, node: Element, style: Style) -> None:
+        """Two styled elements side by side, such as a brand and a name, are set apart by the style sheet."""
+        before = self.runs[-1]
+        if len(before) > 1 and not style[1] & CODE and type(node.previous_sibling) is Element:
+            first = next(node.strings, " ")[:1]
+            if (first.isupper() or first.isdigit() or first in "$€£") and (
+                before[-1].isalnum() or before[-1] in ":%)!?"
+            ):
+                self.add_run(" ", style)
 
     def add_leaf(self, node: Element, kind: int, style: Style) -> None:
         if kind == _IMAGE:
@@ -238,10 +252,12 @@ class _Walk:
             self.pictures = []
         if end == start + 1:
             self.units[start].hints |= found
-        elif self.boxes and (inner := self.boxes[-1]).start == start and inner.end == end:
-            self.boxes[-1] = Box(start, end, inner.hints | found)
-        else:
-            self.boxes.append(Box(start, end, found))
+            return
+        if self.boxes and (inner := self.boxes[-1]).start == start and inner.end == end:
+            found |= self.boxes.pop().hints
+        self.boxes.append(
+            Box(start, end, found, node.tag + (classes or "").partition(" ")[0].rstrip("0123456789"))
+        )
 
     def open_structure(self, node: Element, tag: str) -> bool:
         """Enter a list, quotation, table or code block, and say whether its children are still to be read."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pagelake.extraction.documents.stated import Stated
 
+HEURISTIC = "heuristic"
 MAX_DESCRIPTION = 300
 MAX_KEYWORDS = 10
 _SAMPLE = 4000
@@ -47,7 +48,7 @@ def summarise(stated: Stated, markdown: str) -> Summary:
     if not (description and keywords):
         text = _NOT_WORDS.sub("", markdown[:_SAMPLE].replace("<br>", " "))
         description, keywords = description or _opening(text), keywords or _commonest(text)
-    return Summary(description, keywords, "heuristic")
+    return Summary(description, keywords, HEURISTIC)
 
 
 def _opening(text: str) -> str | None:

@@ -48,9 +48,10 @@ def _mark(element: Element) -> int:
 
 
 def _opens(element: Element) -> bool:
-    """Whether this is a closed tab or accordion panel, which is content."""
+    """Whether this is content all the same: a closed tab or accordion panel, or a part that React streamed."""
     return (
-        element.attr("role") in ("tabpanel", "region")
+        (element.attr("id") or "").startswith("S:")
+        or element.attr("role") in ("tabpanel", "region")
         or element.attr("hidden") == "until-found"
         or bool(hints.of_names(element.attr("class") or "") & _ONE_CLICK_AWAY)
     )
