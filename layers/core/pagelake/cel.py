@@ -10,6 +10,7 @@ from typing import Any
 
 MAX_LENGTH = 10_000
 MAX_GROWTH = 1024
+MAX_COPIED_BYTES = 32 * 2**20
 MAX_LOOP_STEPS = 10_000  # fixed by the library
 
 _STRING = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
@@ -44,11 +45,15 @@ class Expression:
         self.source = source
         self._program = _compile(source, names)
         self._keys = _named_keys(source, names)
+        self._repeated_keys = _named_keys(" ".join(_copied_in_loops(source, names)), names)
 
     def evaluate(self, values: Mapping[str, Any]) -> Any:
         """The result as plain JSON. Times come as ISO text, and an object's keys in sorted order."""
         try:
-            result = self._program.eval(data=_to_cel(values, self._keys))
+            data = _to_cel(values, self._keys)
+            if self._repeated_keys:
+                self._refuse_huge_result(data)
+            result = self._program.eval(data=data)
             value = result.plain_value()
         except RecursionError:
             raise CelLimitError("the value is nested too deeply for CEL") from None
@@ -61,6 +66,11 @@ class Expression:
         if isinstance(value, str) and result.type().name() == "ERROR":
             raise CelError(_without_code(value))
         return _from_cel(value)
+
+    def _refuse_huge_result(self, data: dict[str, Any]) -> None:
+        most_steps = min(repr(data).count(",") + 1, MAX_LOOP_STEPS)
+        if most_steps * len(repr(_to_cel(data, self._repeated_keys))) > MAX_COPIED_BYTES:
+            raise CelLimitError(f"{self.source} copies a large value once for each item of a list")
 
 
 def _compile(source: str, variables: tuple[str, ...]) -> Any:
@@ -110,9 +120,8 @@ def _environment(variables: tuple[str, ...]) -> Any:
 
 def _growth_factors(source: str) -> Iterator[float]:
     """The library bounds loops but not sizes, and forty `.map(s, s + s)` would fill any memory."""
-    for macro in _COPYING_MACRO.finditer(source):
-        body = source[macro.end() : _closing_bracket(source, macro.end())]
-        yield max(len(re.findall(rf"(?<![\w.]){macro[1]}\b", body)), 1)
+    for variable, body in _loops(source):
+        yield max(len(re.findall(rf"(?<![\w.]){variable}\b", body)), 1)
     for function, first, second, no_arguments in _SPLICE.findall(source):
         if function == "join":
             yield 1 + len(first) / 32 if first or no_arguments else MAX_GROWTH / 8
@@ -121,6 +130,17 @@ def _growth_factors(source: str) -> Iterator[float]:
             yield max(new / old, 1) if old else new + 1
         else:
             yield MAX_GROWTH / 8
+
+
+def _copied_in_loops(source: str, variables: tuple[str, ...]) -> Iterator[str]:
+    """The paths whose whole value a loop may put into each of its results."""
+    path = rf"(?<!size\()(?<!in )\b(?:{'|'.join(variables)})\b(?:{_KEY.pattern})*+(?=\s*(?:[,)}}\]+:]|$))"
+    return (mention[0] for _, body in _loops(source) for mention in re.finditer(path, body))
+
+
+def _loops(source: str) -> Iterator[tuple[str, str]]:
+    for macro in _COPYING_MACRO.finditer(source):
+        yield macro[1], source[macro.end() : _closing_bracket(source, macro.end())]
 
 
 def _closing_bracket(source: str, start: int) -> int:

@@ -28,6 +28,9 @@ BLOCKS = frozenset(_BLOCK_TAGS.split())
 UNSEEN = frozenset(_UNSEEN_TAGS.split())
 """Elements whose content a browser does not display."""
 
+MAX_NODES = 6_000_000
+_MAX_REOPENED = 16  # the library's own bound
+_FORMATTING_TAG = re.compile(rb"<(/?)(?:[bisu]|big|code|em|font|small|strike|strong|tt)[\s/>]", re.IGNORECASE)
 _SHAPES_TEXT = ",".join([*sorted(BLOCKS | UNSEEN), "[hidden]"])
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"<\?xml[^>]{0,200}?encoding\s*=\s*[\"']([\w:.-]+)")
@@ -43,22 +46,24 @@ class Attribute(str):
 
 
 def parse(body: bytes, content_type: str = "") -> Document:
-    """The tree that a browser builds from these bytes. Any bytes give one."""
-    return _without_template_content(
-        turbohtml.parse(body, encoding=_label(body, content_type), positions=False)
+    """The tree that a browser builds from these bytes. It never raises; after a `refusal` it is empty."""
+    if refusal(body):
+        body = b""
+    return _settled(
+        turbohtml.parse(body, encoding=_label(body, content_type), positions=False, scripting=True)
     )
 
 
 def parse_text(text: str) -> Document:
-    return _without_template_content(turbohtml.parse(text, positions=False))
+    return parse(text.encode(errors="replace"), "text/html; charset=utf-8")
 
 
 def decode(body: bytes, content_type: str) -> str:
     """Text that is not HTML, such as JSON: in the encoding of its byte-order mark, or header, or UTF-8."""
     from turbohtml import detect  # registers the whatwg-* codecs
 
-    label = _charset(content_type) or "utf-8"
-    return body.decode(detect.detect(body[:3]).codec if body.startswith(_MARKS) else f"whatwg-{label}")
+    marked = detect.detect(body[:3]).codec if body.startswith(_MARKS) else None
+    return body.decode(marked or f"whatwg-{_charset(content_type) or 'utf-8'}").removeprefix("\ufeff")
 
 
 def _charset(content_type: str) -> str | None:
@@ -85,8 +90,31 @@ def _encoding_of(label: str) -> str | None:
     return None
 
 
-def _without_template_content(document: Document) -> Document:
-    """A browser keeps a template's content out of the tree; the library lets selectors into it."""
+def refusal(body: bytes) -> str | None:
+    """Why these bytes are not parsed, if their tree might not fit in memory.
+
+    A node takes some 100 bytes, and each block may reopen every formatting element left open.
+    """
+    if len(body) // 3 * (2 + _MAX_REOPENED) <= MAX_NODES:
+        return None
+    tags = body.count(b"<") - body.count(b"</")
+    if tags * (2 + _MAX_REOPENED) <= MAX_NODES:
+        return None
+    left_open = sum(-1 if closes else 1 for closes in _FORMATTING_TAG.findall(body))
+    if tags * (2 + min(max(left_open, 0), _MAX_REOPENED)) <= MAX_NODES:
+        return None
+    return f"the page's {tags:,} tags could make a tree of more than {MAX_NODES:,} nodes"
+
+
+def _settled(document: Document) -> Document:
+    # A browser reads <noscript> as text, so nothing in it can disturb the page. Lazy images keep
+    # their address there, so it is then parsed on its own.
+    for noscript in document.select("noscript"):
+        if noscript.namespace is turbohtml.Namespace.HTML:
+            content = list(turbohtml.parse_fragment(noscript.text, positions=False))
+            noscript.clear()
+            noscript.extend(content)
+    # A browser keeps a template's content out of the tree; the library lets selectors into it.
     for template in document.select("template"):
         template.clear()
     return document
@@ -232,6 +260,8 @@ def _has_class(context: Any, *names: str) -> bool:
 
 
 def _xpath_runner(expression: str, smart_strings: bool = False) -> Callable[..., list[Any]]:
+    if parts := xpath.split_at_next_sibling(expression):
+        return _from_next_sibling(_xpath_runner(parts[0]), _xpath_runner(parts[1], smart_strings))
     timer = xpath.Timer()
     timed = xpath.with_time_checks(expression)
     extensions: dict[tuple[str | None, str], Callable[..., Any]] = {}
@@ -249,6 +279,20 @@ def _xpath_runner(expression: str, smart_strings: bool = False) -> Callable[...,
         except TypeError as error:
             raise ValueError(f"xpath: {error}") from None
         return result if isinstance(result, list) else [result]
+
+    return run
+
+
+def _from_next_sibling(
+    fits: Callable[..., list[Any]], rest: Callable[..., list[Any]]
+) -> Callable[..., list[Any]]:
+    """The library lists every later sibling to take the first, which is quadratic over a table's rows."""
+
+    def run(node: Node) -> list[Any]:
+        for sibling in node.next_siblings:
+            if type(sibling) is Element and fits(sibling):
+                return rest(sibling)
+        return []
 
     return run
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 
-MAX_SECONDS = 3.0
+MAX_SECONDS = 2.0
 TIME_CHECK = "pagelake-in-time"
 
 _LITERAL = re.compile(r""""[^"]*"|'[^']*'""")
@@ -18,6 +18,12 @@ _ATTRIBUTE_PATH = re.compile(
     r"(?:(?:string|normalize-space)?\()*(?:[^|,(=<>]*/)?(?:@|attribute::)([\w:.-]+)\)*"
 )
 _CALL = re.compile(r"(?<![\w.@$:-])(?!(?:and|or|div|mod)\b)[A-Za-z][\w.-]*(?::[\w.-]+)?\s*\(|\$[\w.-]+")
+_ABSOLUTE_PATH = re.compile(r"(?:^|[(,=<>|]|\s(?:and|or))\s*/")
+_NEXT_SIBLING = re.compile(
+    r"(?:\./|descendant-or-self::\*\[1\]/)?following-sibling::"
+    r"((?:[\w-]+|\*)(?:\[(?:@|self::|(?:not|contains|starts-with|has-class)\()[^\[\]]*\])*)\[1\]"
+)
+_SPACED_TEXT = "normalize-space(translate(., '\xa0', ' '))"
 _SIDEWAYS = r"\b(?:following|preceding)(?:-sibling)?::[\w*:.-]+(?:\(\))?"
 _WIDE_STEP = re.compile(
     rf"[\[\]]|(?P<sideways>{_SIDEWAYS})|\.\.|(?<=[\w.*)\]])//|\b(?:ancestor|descendant|parent)[\w-]*::"
@@ -50,8 +56,11 @@ def without_unseen_text(expression: str, unseen: Iterable[str]) -> str:
 
 def contains_text(text: str) -> str:
     """A test that a node's text holds this, however either is spaced."""
-    content = "normalize-space(translate(., '\xa0', ' '))" if " " in text else "."
-    return f"contains({content}, {literal(' '.join(text.split()))})"
+    words = text.split()
+    quick = f"contains(., {literal(max(words, key=len, default=''))})"
+    if len(words) < 2:
+        return quick
+    return f"({quick} and contains({_SPACED_TEXT}, {literal(' '.join(words))}))"
 
 
 def elements_with_own_text(word: str) -> str:
@@ -91,27 +100,49 @@ def standalone_parts(expression: str) -> Iterator[str]:
         yield call[0] if call[0][0] == "$" else expression[call.start() : _closing(masked, call.end()) + 1]
 
 
+def split_at_next_sibling(expression: str) -> tuple[str, str] | None:
+    """For `following-sibling::tr[test][1]/rest`: what the sibling must pass, and the path on from it."""
+    masked = _masked(expression)
+    step = _NEXT_SIBLING.match(masked)
+    if not step or not re.fullmatch(r"(?:/[\w/.:@*()-]*)?", _without_predicates(masked[step.end() :])):
+        return None
+    if re.search(r"(?:position|last)\(", step[1]):
+        return None
+    return f"self::{expression[step.start(1) : step.end(1)]}", f"self::node(){expression[step.end() :]}"
+
+
 def with_time_checks(expression: str) -> str:
     """The same expression, calling TIME_CHECK once for each node from which it searches the page anew.
 
     Those are the steps that can take quadratic time or worse, and the library cannot be interrupted.
     """
-    masked, depth = _masked(expression), 0
-    pieces, copied = [], 0
+    for position, addition in sorted(_time_checks(_masked(expression)), reverse=True):
+        expression = expression[:position] + addition + expression[position:]
+    return expression.replace(f"contains({_SPACED_TEXT}", f"{TIME_CHECK}() and contains({_SPACED_TEXT}")
+
+
+def _time_checks(masked: str) -> Iterator[tuple[int, str]]:
+    depth, check = 0, f"self::node()[{TIME_CHECK}()]"
     for step in _WIDE_STEP.finditer(masked):
-        depth += (step[0] == "[") - (step[0] == "]")
-        check = f"self::node()[{TIME_CHECK}()]"
-        if step[0] in "[]":
-            continue
-        if depth:
-            at, addition = step.start(), f"/{check}" if step[0] == "//" else f"{check}/"
+        if step[0] == "]":
+            depth -= 1
+        elif step[0] == "[":
+            depth += 1
+            test = _without_predicates(masked[step.end() : _closing(masked, step.end())])
+            if _ABSOLUTE_PATH.search(test) and _is_boolean(test):
+                yield step.end(), f"{TIME_CHECK}() and "
+        elif depth:
+            yield step.start(), f"/{check}" if step[0] == "//" else f"{check}/"
         elif step["sideways"] and re.match(r"\s*\[(?!\s*\d+\s*\])", masked[step.end() :]):
-            at, addition = step.end(), f"[position() > 1 or {TIME_CHECK}()]"
-        else:
-            continue
-        pieces += [expression[copied:at], addition]
-        copied = at
-    return "".join([*pieces, expression[copied:]])
+            yield step.end(), f"[position() > 1 or {TIME_CHECK}()]"
+
+
+def _is_boolean(test: str) -> bool:
+    """A number in brackets is a position, and would stop being one after `and`."""
+    outside, removed = test, 1
+    while removed:
+        outside, removed = re.subn(r"\([^()]*\)", "", outside)
+    return bool(re.search(r"[=<>]|\s(?:and|or)\s|^\s*(?:not|contains|starts-with)\s*$", outside))
 
 
 class Timer(threading.local):

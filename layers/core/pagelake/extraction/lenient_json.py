@@ -29,9 +29,14 @@ _ENTITY_QUOTED = re.compile(r"[\s\[]*\{\s*&(?:quot|#34|#x22);")
 _JSON_PARSE = re.compile(r"JSON\.parse\(\s*")
 
 MAX_DEPTH = 200
+MAX_MENDED_VALUES = 1_000_000
 # Each of these costs a pass over the rest of a script.
 _LARGE_LITERALS = 3
 _MAX_FAILURES = 200
+
+
+class TooLargeError(ValueError):
+    """The text needs mending, and mending this much would take too long."""
 
 
 def loads(text: str) -> Any:
@@ -71,6 +76,8 @@ def assigned_to(variable: str, script: str) -> list[Any]:
         reader = _Reader(script, found.end())
         try:
             values.append(reader.literal(may_be_large=len(values) + len(failures) < _LARGE_LITERALS))
+        except TooLargeError:
+            raise
         except ValueError as error:
             failures.append(error)
             if len(failures) > _MAX_FAILURES:
@@ -96,6 +103,7 @@ class _Reader:
     def __init__(self, text: str, position: int = 0) -> None:
         self.text = text
         self.position = position
+        self._values = 0
 
     def error(self, what: str) -> ValueError:
         near = self.text[self.position : self.position + 30]
@@ -137,6 +145,9 @@ class _Reader:
 
     def value(self, depth: int = 0) -> Any:
         first = self.skip()
+        self._values += 1
+        if self._values > MAX_MENDED_VALUES:
+            raise TooLargeError(f"the JSON is not valid, and has more than {MAX_MENDED_VALUES:,} values")
         if depth > MAX_DEPTH:
             raise self.error(f"more than {MAX_DEPTH} levels")
         if first == "{":

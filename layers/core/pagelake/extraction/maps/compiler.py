@@ -84,7 +84,7 @@ def _field(item: Item, setting: _Setting) -> Field:
         raise Problem(f"fields may be nested at most {MAX_DEPTH} deep")
     if item.within:
         with within("within"):
-            roots = roots_of(Root(select=(item.within,)), setting.in_json)
+            roots = roots_of(Root.model_validate({"select": item.within}), setting.in_json)
         inner = _field(item.model_copy(update={"within": None}), setting)
         absent = [] if item.all and item.default is None else item.default
         return Rooted(setting.path, roots, inner, first=True, default=absent)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_validator
 
 from pagelake.config.formats import Section
 from pagelake.config.problems import Collector
@@ -32,6 +32,14 @@ class Params(Section):
     """Maps of other layouts. Each page gets the one that fits it best."""
     schema_id: str | None = None
     """The schema that checks the records, and the name of their table."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rows_beside_the_map(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "rows" in data and isinstance(data.get("map"), dict):
+            data = {**data, "map": {"rows": data["rows"], **data["map"]}}
+            del data["rows"]
+        return data
 
 
 class DataMap:

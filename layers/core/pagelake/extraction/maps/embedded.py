@@ -82,6 +82,8 @@ class FromJson:
                     visit.parsed[key] = lenient_json.assigned_to(self._variable, text)
                 else:
                     visit.parsed[key] = lenient_json.documents(text)
+            except lenient_json.TooLargeError:
+                raise
             except ValueError as error:
                 visit.parsed[key] = [error]
         return visit.parsed[key]

@@ -19,6 +19,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f"))  # shops put directio
 _CELLS = ("th", "td")
 _NEVER_LABELS = "a, button, option, nav, " + ", ".join(sorted(html.UNSEEN))
 _MAX_LINE_NODES = 2000
+_MAX_LABEL_CHILDREN = 20
 
 
 class Label:
@@ -58,7 +59,9 @@ class Label:
         """The outermost element that holds the label and nothing else, or the cell or `<dt>` that does."""
         element = None
         for ancestor in text.ancestors:
-            if not isinstance(ancestor, Element) or not self._alone.fullmatch(_text(ancestor)):
+            if not isinstance(ancestor, Element) or len(ancestor) > _MAX_LABEL_CHILDREN:
+                break
+            if not self._alone.fullmatch(_text(ancestor)):
                 break
             if ancestor == region and element is not None:
                 break

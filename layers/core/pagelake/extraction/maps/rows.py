@@ -23,7 +23,8 @@ def prepare_rows(top: Object, path: str) -> list[str]:
         field, is_list = field.fields[name], False
         while isinstance(field, Rooted):
             field.drops_blanks = not field.first and field.item.reads_page and not top.omits_missing
-            field, is_list = field.item, is_list or not field.first
+            is_list |= not field.first
+            field = field.item
     if not is_list and not (isinstance(field, Value) and _may_give_list(field)):
         raise ValueError(f'rows needs a list, and "{path}" has no root, no json and no all: true')
     return names

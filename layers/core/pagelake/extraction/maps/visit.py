@@ -12,7 +12,8 @@ from pagelake.extraction.outcome import ExtractionError
 if TYPE_CHECKING:
     from pagelake.extraction.page import Page
 
-MAX_SECONDS = 10.0
+BASE_SECONDS = 3.0
+SECONDS_PER_MIB = 0.5
 MAX_BYTES = 256 * 2**20
 _BYTES_PER_VALUE = 64
 
@@ -30,7 +31,8 @@ class Visit:
         """JSON, or the error in it, by where it came from, so that each script is read once."""
         self._bytes = 0
         self._started = time.thread_time()
-        self._next_check = time.monotonic() + MAX_SECONDS
+        self._seconds = BASE_SECONDS + SECONDS_PER_MIB * (len(page.body) >> 20)
+        self._next_check = time.monotonic() + self._seconds
 
     @cached_property
     def base_url(self) -> str:
@@ -58,7 +60,7 @@ class Visit:
             raise ExtractionError(f"the map reads more than {MAX_BYTES >> 20} MiB of values from this page")
         # The wall clock is far cheaper to read, and is never behind the CPU's.
         if time.monotonic() > self._next_check:
-            left = MAX_SECONDS - (time.thread_time() - self._started)
+            left = self._seconds - (time.thread_time() - self._started)
             if left < 0:
-                raise ExtractionError(f"the map took more than {MAX_SECONDS:g} s on this page")
+                raise ExtractionError(f"the map took more than {self._seconds:g} s on this page")
             self._next_check = time.monotonic() + left
