@@ -1,0 +1,187 @@
+"""Turns the places where a field's values stand into rules that might find them on any page."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pagelake import html
+from pagelake.html import Element, Node
+from pagelake.learn import json_paths, labels, parts, regions
+from pagelake.learn.routes import Route, routes_to, text_steps
+from pagelake.learn.rules import Case, Rule, Target
+from pagelake.learn.spots import Spot, find_spots
+from pagelake.learn.values import is_absent
+from pagelake.learn.view import View
+from pagelake.learn.words import likeness
+
+_MOST_WHOLE_SPOTS = 8
+_MOST_PART_SPOTS = 4
+_MOST_CASES = 6
+_ROUTES_PER_PATTERN = 8
+_ATTRIBUTE_COSTS = {"content": 0.3, "datetime": -0.3, "href": 0, "src": 0, "class": 1.5, "id": 2.5}
+
+
+class Way(NamedTuple):
+    keys: dict[str, Any]
+    cost: float
+    basis: str
+
+
+def spots_of(case: Case, target: Target) -> list[Spot]:
+    """Where the value stands, or a list's first value, the likeliest places first."""
+    if is_absent(case.wanted):
+        return []
+    found = find_spots(case.view, case.wanted[0] if target.many else case.wanted, target.kind)
+    return sorted(found, key=lambda spot: _spot_cost(spot, case.view, target))
+
+
+def candidate_rules(target: Target, found: Sequence[tuple[Case, Sequence[Spot]]]) -> list[Rule]:
+    """The cheapest first. None has been tried yet."""
+    values = [str(case.wanted) for case, spots in found if spots]
+    telling = list(parts.telling_patterns(values)) if target.kind is None and not target.many else []
+    rules: dict[str, Rule] = {}
+    for case, spots in _varied(found):
+        whole = [spot for spot in spots if spot.is_whole][:_MOST_WHOLE_SPOTS]
+        for spot in whole + [spot for spot in spots if not spot.is_whole][:_MOST_PART_SPOTS]:
+            place_cost = _spot_cost(spot, case.view, target)
+            for keys, cost, basis in _refined_ways(spot, case.view, target, telling):
+                keys = keys | dict(spot.span.options)
+                new = Rule(target, keys, cost + place_cost, basis, case.view.is_json_item)
+                rule = rules.setdefault(repr(keys), new)
+                rule.cost = min(rule.cost, new.cost)
+                rule.places.add(spot.first_node or spot.element)
+    return sorted(rules.values(), key=lambda rule: (round(rule.cost, 2), len(repr(rule.way))))
+
+
+def _varied(found: Sequence[tuple[Case, Sequence[Spot]]]) -> list[tuple[Case, Sequence[Spot]]]:
+    """Of many cases, a few that between them have each markup."""
+    found = [each for each in found if each[1]]
+    by_markup: dict[object, tuple[Case, Sequence[Spot]]] = {}
+    for each in found:
+        around = [regions.lineage(spot.element)[:3] for spot in each[1][:3] if spot.element is not None]
+        by_markup.setdefault(tuple(regions.mark_of(e) for elements in around for e in elements), each)
+    chosen = {id(each): each for each in [*found[:3], *by_markup.values()]}
+    return list(chosen.values())[: 3 + _MOST_CASES]
+
+
+def _spot_cost(spot: Spot, view: View, target: Target) -> float:
+    """What speaks against this place, whichever selector reaches it."""
+    cost = 0.0 if spot.is_whole else 0.6 + min(len(spot.text) / 200, 1.5)
+    if spot.element is None:
+        return cost
+    if spot.attribute:
+        named = likeness(target.name, spot.attribute)
+        cost += _ATTRIBUTE_COSTS.get(spot.attribute, 1.2 - 1.2 * named) + 0.6 * (spot.element.tag == "meta")
+    cost += 1.5 * regions.is_aside(spot.element, view.scope, target.name)
+    cost += 0.7 * regions.is_hidden(spot.element, view.scope)
+    if regions.is_struck(spot.element, view.page.document) and not regions.names_former_value(target.name):
+        cost += 1.5
+    return cost + 0.4 * (spot.element.tag == "title")
+
+
+def _refined_ways(
+    spot: Spot, view: View, target: Target, telling: Sequence[tuple[str, float]]
+) -> Iterator[Way]:
+    ways = sorted(_ways(spot, view, target), key=lambda way: way.cost)
+    if spot.is_whole:
+        yield from ways
+        unplaced = [way for way in ways if way.basis == "name"]
+        bare = [way for way in unplaced if re.fullmatch(r"[./]*\w+(?:/text\(\))?", _selector(way))]
+        yield from _with_patterns([*unplaced[:_ROUTES_PER_PATTERN], *bare], telling, 0.9)
+        return
+    if target.many:
+        yield from _with_patterns(ways[: 2 * _ROUTES_PER_PATTERN], parts.splitting_patterns(spot), 0)
+    patterns = sorted(parts.cutting_patterns(spot, target.name, target.kind), key=lambda each: each[1])
+    loose = [way for way in ways if re.fullmatch(r"[./]*\w+(?:/text\(\))?", _selector(way))]
+    yield from _with_patterns([*ways[:_ROUTES_PER_PATTERN], *loose], patterns[:14], 0)
+    yield from _with_patterns(ways[_ROUTES_PER_PATTERN:], patterns[:2], 0)
+    yield from _inline_label(spot, target)
+
+
+def _with_patterns(ways: Sequence[Way], patterns: Iterable[tuple[str, float]], more: float) -> Iterator[Way]:
+    for pattern, cost in patterns:
+        yield from (Way(way.keys | {"regex": pattern}, way.cost + cost + more, way.basis) for way in ways)
+
+
+def _inline_label(spot: Spot, target: Target) -> Iterator[Way]:
+    """As in "ISBN: 978…", all in one text."""
+    label = re.search(r"([^\W\d][^:：|•·]{0,40})[:：]\s*$", spot.text[: spot.span.start])
+    if label and spot.first_node is not None:
+        way = Way({"label": label[1].strip()}, labels.label_cost(label[1], target.name, 1) - 0.4, "label")
+        yield way
+        if target.many:
+            beyond = spot._replace(text=spot.text.replace(":", " "))
+            yield from _with_patterns([way], parts.splitting_patterns(beyond), 0)
+
+
+def _ways(spot: Spot, view: View, target: Target) -> Iterator[Way]:
+    if spot.leaf is not None:
+        yield from _json_ways(spot.leaf, target)
+    elif spot.element is not None and spot.attribute:
+        for route in _element_routes(spot.element, spot, view, target):
+            yield _way(route, attribute=spot.attribute)
+    elif spot.element is not None and spot.node is not None:
+        steps = list(text_steps(spot.node, target.many))
+        for route in _element_routes(spot.element, spot, view, target):
+            yield from (_way(route.then(step)) for step in steps)
+        yield from map(_way, _label_routes(spot.node, spot, view, target))
+    elif spot.element is not None:
+        for depth, element in enumerate(_wrappers(spot.element, view)):
+            for route in _element_routes(element, spot, view, target):
+                yield _way(route._replace(cost=route.cost + 0.15 * depth))
+                if len(element) == 1 and not depth and not target.many:
+                    # On other pages the element may hold a badge or a link as well.
+                    yield _way(route.then(Route("/text()", 0.45)))
+    if spot.first_node is not None:
+        yield from _plain_labels(spot, view, target)
+
+
+def _plain_labels(spot: Spot, view: View, target: Target) -> Iterator[Way]:
+    """The map's own `label` takes the whole line, so a value with an element to itself has better ways."""
+    assert spot.first_node is not None
+    is_inline = spot.node is None and spot.element is not None and spot.element.tag not in html.BLOCKS
+    for label in labels.labels_near(spot.first_node, view, target.name, target.data):
+        if label.is_adjacent and label.words:
+            yield Way({"label": label.words}, label.cost + (0.6 if is_inline else -0.1), "label")
+
+
+def _element_routes(element: Element, spot: Spot, view: View, target: Target) -> Iterator[Route]:
+    yield from routes_to(element, view, target.name, target.many)
+    yield from labels.column_routes(element, view, target.name, target.many)
+    yield from _label_routes(element, spot, view, target)
+
+
+def _label_routes(node: Node, spot: Spot, view: View, target: Target) -> Iterator[Route]:
+    shown = (text for text in node.descendants if text in view.positions)
+    if (first := spot.first_node or next(shown, None)) is not None:
+        for label in labels.labels_near(first, view, target.name, target.data):  # type: ignore[arg-type]
+            yield from labels.routes_from(label, node, view, target.name, target.many)
+
+
+def _json_ways(leaf: json_paths.Leaf, target: Target) -> Iterator[Way]:
+    keys = [hop.key for hop in leaf.hops if isinstance(hop.key, str)]
+    meaning = max((likeness(target.name, key) for key in keys[-2:]), default=0)
+    # Sites keep their JSON-LD for search engines through any redesign. A script's state has no such reason.
+    base = (2.3 if leaf.holder else 1.0) - 1.2 * meaning
+    found = [*json_paths.list_expressions(leaf.hops)] if target.many else []
+    for expression, cost in [*found, *json_paths.expressions(leaf.hops)]:
+        yield Way({**leaf.holder, "json": expression}, base + cost, "json")
+
+
+def _wrappers(element: Element, view: View) -> list[Element]:
+    """The element, and those around it that show no other text."""
+    text, found = html.text_of(element), [element]
+    for outer in regions.lineage(element, view.scope)[1:4]:
+        if outer.tag in ("head", "body") or html.text_of(outer) != text:
+            break
+        found.append(outer)
+    return found
+
+
+def _way(route: Route, **more: str) -> Way:
+    keys = {"css": route.css} if route.css else {"xpath": route.xpath}
+    return Way(keys | more, route.cost, route.basis)
+
+
+def _selector(way: Way) -> str:
+    return str(way.keys.get("css") or way.keys.get("xpath") or "")

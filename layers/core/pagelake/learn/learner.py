@@ -1,0 +1,141 @@
+"""Learns a map from pages and the records that they should give."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pagelake.learn.candidates import candidate_rules, spots_of
+from pagelake.learn.choice import choose
+from pagelake.learn.lists import candidate_roots, item_views
+from pagelake.learn.rules import Case, Rule, Target, first_value, written_field
+from pagelake.learn.values import folded, is_absent, possible_types
+from pagelake.learn.view import View
+
+_MOST_ROOTS = 3
+_MOST_OTHERS = 20
+_MOST_ITEMS = 60
+
+
+@dataclass(slots=True)
+class Learned:
+    fields: list[dict[str, Any]] = field(default_factory=list)
+    """As a map has them."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why each field that is not among them could not be learned, by its path."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """What a person should check about a field that was learned."""
+
+    def include_notes(self, path: str, inner: "Learned") -> None:
+        self.failures |= {f"{path}.{name}": text for name, text in inner.failures.items()}
+        self.doubts |= {f"{path}.{name}": text for name, text in inner.doubts.items()}
+
+
+def learn_fields(cases: Sequence[Case], others: Sequence[View] = (), partial: bool = False) -> Learned:
+    """Each case wants a record. `others` have none, and break ties. With `partial`, a list's examples are
+    only some of its items."""
+    learned = Learned()
+    data = frozenset(folded(str(value)) for case in cases for value in scalars_in(case.wanted))
+    for name in dict.fromkeys(name for case in cases for name in case.wanted):
+        stated = [Case(case.view, case.wanted[name]) for case in cases if name in case.wanted]
+        silent = [Case(case.view, None) for case in cases if name not in case.wanted]
+        values = [case.wanted for case in stated if not is_absent(case.wanted)]
+        firsts = [value[0] if isinstance(value, list) else value for value in values]
+        if not values:
+            learned.failures[name] = "no example has a value for it"
+        elif all(isinstance(value, dict) for value in values):
+            inner = learn_fields([Case(c.view, c.wanted) for c in stated if c.wanted], others, partial)
+            learned.include_notes(name, inner)
+            learned.fields += [{"name": name, "fields": inner.fields}] if inner.fields else []
+        elif all(isinstance(value, list) and all(isinstance(i, dict) for i in value) for value in values):
+            _learn_list(name, stated, others, partial, learned)
+        elif any(isinstance(each, dict | list) for each in [*firsts, *_listed(values)]):
+            learned.failures[name] = "its examples mix plain values, objects and lists of lists"
+        else:
+            many = any(isinstance(value, list) for value in values)
+            target = Target(name, None, many, cases[0].view.locale, data)
+            _ValueLearner(target, stated, silent, others[:_MOST_OTHERS], partial).learn(learned)
+    return learned
+
+
+def scalars_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from scalars_in(inner)
+    elif not is_absent(value):
+        yield value
+
+
+@dataclass(slots=True)
+class _ValueLearner:
+    target: Target
+    stated: Sequence[Case]
+    silent: Sequence[Case]
+    """Examples that do not mention the field: it is probably absent, but may only have been left out."""
+    others: Sequence[View]
+    partial: bool
+
+    def learn(self, learned: Learned) -> None:
+        name, many = self.target.name, self.target.many
+        cases = [Case(c.view, [c.wanted] if many and not isinstance(c.wanted, list | None) else c.wanted) for c in self.stated]
+        best: tuple[list[Rule], list[Case]] = [], cases
+        for kind in possible_types(name, list(scalars_in([case.wanted for case in cases]))):
+            target = Target(name, kind, many, self.target.locale, self.target.data)
+            rules, unfound = self._rules(target, cases)
+            if (bool(rules), -len(unfound)) > (bool(best[0]), -len(best[1])):
+                best = rules, unfound
+            if rules and not unfound:
+                break
+        rules, unfound = best
+        missing = "; ".join(f"{_shown(case.wanted)} is not on {case.view.page.url}" for case in unfound[:3])
+        if not rules:
+            learned.failures[name] = missing or "no rule gives its value on every example and nothing else"
+            return
+        learned.fields.append(written_field(rules[0].target, rules))
+        if unfound:
+            learned.doubts[name] = f"learned from the other examples, since {missing}"
+        elif rules[0].basis == "position":
+            learned.doubts[name] = "it is found only by its position, which may differ on other pages"
+
+    def _rules(self, target: Target, cases: Sequence[Case]) -> tuple[list[Rule], list[Case]]:
+        """The rules, and the cases whose value is nowhere on their page."""
+        found = [(case, spots_of(case, target)) for case in cases]
+        unfound = [case for case, spots in found if not spots and not is_absent(case.wanted)]
+        usable = [case for case, spots in found if spots or is_absent(case.wanted)]
+        candidates = candidate_rules(target, found)
+        silent = [] if self.partial else list(self.silent)
+        rules = choose(candidates, [*usable, *silent], self.others, self.partial)
+        if not rules and silent:
+            rules = choose(candidates, usable, self.others, self.partial)
+        # One example cannot outweigh another that the rule contradicts.
+        contradicted = sum(first_value(rules, case.view) is not None for case in unfound)
+        return (rules if 2 * contradicted <= sum(bool(spots) for _, spots in found) else []), unfound
+
+
+def _learn_list(name: str, cases: Sequence[Case], others: Sequence[View], partial: bool, learned: Learned) -> None:
+    attempts = []
+    for root in candidate_roots(name, cases, loose=partial)[:_MOST_ROOTS]:
+        pairs = [pair for part in root.pairs for pair in part]
+        known = [Case(view, item) for view, item in pairs if item is not None]
+        unknown = [view for view, item in pairs if item is None]
+        unknown += [view for other in others[:3] for view in item_views(root.written, other)[:7]]
+        inner = learn_fields(known[:: len(known) // _MOST_ITEMS + 1], unknown)
+        attempts.append((len(inner.failures), len(attempts), root, inner, len(pairs) - len(known)))
+        if not inner.failures:
+            break
+    if not any(attempt[3].fields for attempt in attempts):
+        learned.failures[name] = "no repeated element holds one of its items each"
+        return
+    _, _, root, inner, extra = min(attempts)
+    learned.include_notes(name, inner)
+    learned.fields.append({"name": name, "root": root.written, "fields": inner.fields})
+    if extra and not partial:
+        learned.doubts[name] = f"the pages have {extra:,} more item(s) than the examples list"
+
+
+def _listed(values: Sequence[Any]) -> list[Any]:
+    return [each for value in values if isinstance(value, list) for each in value]
+
+
+def _shown(value: Any) -> str:
+    text = str(value[0] if isinstance(value, list) else value)
+    return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'

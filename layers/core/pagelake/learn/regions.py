@@ -1,0 +1,88 @@
+"""Signs that a place on a page holds a look-alike of the wanted value: another item's, or an earlier one."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from pagelake.html import Document, Element, Node
+from pagelake.learn.names import classes_of
+from pagelake.learn.words import words_of
+
+_ASIDE_TAGS = ("nav", "aside", "footer", "select", "button")
+_ASIDE_WORDS = words_of(
+    "related similar recommended recommendations suggested suggestions also upsell crosssell carousel recent "
+    "recently viewed sponsored ads advert promo breadcrumb breadcrumbs crumbs nav navigation menu footer cart "
+    "basket popular trending popup modal share comments reviews"
+)
+_STRUCK_TAGS = ("del", "s", "strike")
+_FORMER_WORDS = words_of("old was former previous before original compare strike struck strikethrough crossed rrp")
+
+
+def lineage(node: Node, scope: object = None) -> list[Element]:
+    """The node if it is an element, and the elements around it up to but without `scope`."""
+    found = []
+    for each in (node, *islice(node.ancestors, 100)):
+        if each == scope:
+            break
+        if isinstance(each, Element):
+            found.append(each)
+    return found
+
+
+def is_aside(element: Element, scope: object, field: str) -> bool:
+    for each in lineage(element, scope):
+        words = (_words(each) & _ASIDE_WORDS) - words_of(field)
+        if each.tag in _ASIDE_TAGS or (words and each.tag not in ("body", "html", "main")):
+            return True
+    return False
+
+
+def is_hidden(element: Element, scope: object) -> bool:
+    styles = ((each.attr("style") or "").replace(" ", "").lower() for each in lineage(element, scope))
+    return any("display:none" in style for style in styles)
+
+
+def is_struck(element: Element, document: Document) -> bool:
+    """Whether it is shown crossed out, or is called a former value."""
+    crossed = _crossed_classes(document)
+    for distance, each in enumerate(lineage(element)[:4]):
+        marks = f"{each.attr('style')} {each.attr('class')}"
+        if each.tag in _STRUCK_TAGS or "line-through" in marks or crossed.intersection(classes_of(each)):
+            return True
+        if distance < 2 and _words(each) & _FORMER_WORDS and not _words(each) & {"has", "with"}:
+            return True
+    return False
+
+
+def names_former_value(text: str) -> bool:
+    return bool(words_of(text) & (_FORMER_WORDS | {"list", "regular", "msrp"}))
+
+
+def twins_around(element: Element, scope: object) -> int:
+    """The size of the largest run of look-alike siblings that the element stands in, as in a menu."""
+    counts = [1]
+    for each in lineage(element, scope)[:4]:
+        if each.parent is not None and each.tag not in ("br", "td", "th"):
+            siblings = (other for other in islice(each.parent, 60) if isinstance(other, Element))
+            counts.append(sum(mark_of(other) == mark_of(each) for other in siblings))
+    return max(counts)
+
+
+def mark_of(element: Element) -> tuple[str, str]:
+    return element.tag, element.attr("class") or ""
+
+
+def _words(element: Element) -> frozenset[str]:
+    return words_of(f"{element.attr('id') or ''} {element.attr('class') or ''}")
+
+
+@lru_cache(maxsize=8)
+def _crossed_classes(document: Document) -> frozenset[str]:
+    """The classes that the page's own style sheets strike through."""
+    classes = set()
+    for style in document.select("style"):
+        for block in style.text.split("}"):
+            if "line-through" in block and "{" in block:
+                selectors = block.rsplit("{", 2)[-2]
+                classes.update(re.findall(r"\.([\w-]+)\s*(?:,|$)", selectors))
+    return frozenset(classes)

@@ -1,0 +1,98 @@
+"""A candidate way to find a field's value, tried by the engine that will later run it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from pagelake.extraction.maps.compiler import compile_field
+from pagelake.extraction.maps.fields import Value
+from pagelake.extraction.outcome import ExtractionError
+from pagelake.learn.values import Type
+from pagelake.learn.view import View
+
+_MOST_RIVALS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """What one page, or one item of a list, should give for a field. None means that it has no value."""
+
+    view: View
+    wanted: Any
+
+
+@dataclass(frozen=True)
+class Target:
+    """The field being learned."""
+
+    name: str
+    kind: Type = None
+    many: bool = False
+    locale: str | None = None
+    data: frozenset[str] = frozenset()
+    """The folded values of all fields, which therefore are no labels."""
+
+
+@dataclass(eq=False)
+class Rule:
+    target: Target
+    way: dict[str, Any]
+    """The keys of a field in a map, such as `css` and `regex`."""
+    cost: float
+    basis: str
+    """`json`, `name`, `label` or `position`."""
+    in_json: bool = False
+    places: set[object] = field(default_factory=set)
+    """The nodes, over all pages, that it was made to reach."""
+
+    def value(self, view: View) -> Any:
+        if self._compiled is None:
+            return None
+        try:
+            return self._compiled.read(view.scope, view.visit())
+        except ExtractionError:
+            return None
+
+    def has_rivals(self, view: View) -> bool:
+        """Whether it matches other values too, so that only their order picks the right one."""
+        if self._compiled is None or self.target.many:
+            return False
+        attempt, visit = self._compiled.attempts[0], view.visit()
+        try:
+            matches = islice(attempt.lookup.matches(view.scope, visit), _MOST_RIVALS)
+            read = [value for match in matches if (value := attempt.lookup.read(match, visit)) is not None]
+            return len({str(each) for value in read for each in attempt.refined(value, visit)}) > 1
+        except (ValueError, ExtractionError):
+            return True
+
+    @cached_property
+    def _compiled(self) -> Value | None:
+        """None for a selector that the page's own odd names made invalid."""
+        written = written_field(self.target, [self])
+        if self.in_json:
+            written = {"root": {"json": "data"}, "item": written}
+        try:
+            compiled: Any = compile_field(written, self.target.locale).field
+        except ValueError:
+            return None
+        value: Value = compiled.item if self.in_json else compiled
+        return value
+
+
+def first_value(rules: Sequence[Rule], view: View) -> Any:
+    return next((value for rule in rules if (value := rule.value(view)) not in (None, [])), None)
+
+
+def written_field(target: Target, rules: Sequence[Rule]) -> dict[str, Any]:
+    """The field as a map has it, with the rules after the first as fallbacks."""
+    first, *others = (dict(rule.way) for rule in rules)
+    for key in ("css", "xpath", "label"):
+        while others and set(first) == set(others[0]) == {key}:
+            earlier = first[key] if isinstance(first[key], list) else [first[key]]
+            first[key] = [*earlier, others.pop(0)[key]]
+    extras = {"all": target.many, "type": target.kind, "fallback": others}
+    return {"name": target.name, **first, **{key: value for key, value in extras.items() if value}}
