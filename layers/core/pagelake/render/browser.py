@@ -47,15 +47,18 @@ class BrowserFetcher:
         self._busy = 0
 
     async def fetch(self, request: Request) -> Response:
+        self._hosts.add(host := host_of(request.url))
+        fields = self._ready_selectors(host)
+        new_document = partial(Document, self._http, request, partial(_is_to_run, request, fields))
         async with self._places:
-            self._busy += 1
+            document = new_document()
             try:
-                return await self._fetch(request)
-            except Error as error:
-                cause = error.message.partition("\n")[0]
-                raise FetchError(f"the browser failed: {cause}", transient=True) from None
-            finally:
-                self._busy -= 1
+                return await self._try(document, fields)
+            except FetchError as error:
+                if document.asked or not error.transient:
+                    raise
+            # The tab or the browser was lost before the site was asked, which is no fault of this page's.
+            return await self._try(new_document(), fields)
 
     async def release(self, host: str) -> None:
         self._hosts.discard(host)
@@ -73,14 +76,25 @@ class BrowserFetcher:
         async with self._changing:
             await self._shut_down()
 
-    async def _fetch(self, request: Request) -> Response:
-        self._hosts.add(host := host_of(request.url))
-        fields = self._ready_selectors(host)
-        profile, tab = await self._take_tab(request)
-        document = Document(self._http, request, partial(_is_to_run, request, fields))
-        seconds = request.settings.timeout + request.settings.wait_time
+    async def _try(self, document: Document, fields: Sequence[str]) -> Response:
+        self._busy += 1
+        try:
+            return await self._render(document, fields)
+        except Error as error:
+            async with self._changing:
+                if self._chromium and not await self._chromium.answers():
+                    await self._shut_down()
+            cause = error.message.partition("\n")[0]
+            raise FetchError(f"the browser failed: {cause}", transient=True) from None
+        finally:
+            self._busy -= 1
+
+    async def _render(self, document: Document, fields: Sequence[str]) -> Response:
+        settings = document.request.settings
+        profile, tab = await self._take_tab(document.request)
+        seconds = settings.timeout + settings.wait_time
         # Waiting stops a little early, to leave time for reading what is there.
-        until = time.monotonic() + seconds - min(2, request.settings.timeout / 4)
+        until = time.monotonic() + seconds - min(2, settings.timeout / 4)
         try:
             async with asyncio.timeout(seconds):
                 return await tab.fetch(document, fields, until)
@@ -113,7 +127,7 @@ class BrowserFetcher:
                 await self._promptly(tab.page.close())
 
     async def _running(self) -> Chromium:
-        if self._chromium and not self._chromium.is_alive:
+        if self._chromium and not self._chromium.browser.is_connected():
             await self._shut_down()
         if self._chromium is None:
             if self._launch_failure and time.monotonic() < self._launch_failure[0]:

@@ -10,9 +10,8 @@ import os
 import signal
 import sys
 from dataclasses import dataclass, replace
-from urllib.parse import quote
 
-from playwright.async_api import Browser, Error, Playwright, async_playwright
+from playwright.async_api import Browser, CDPSession, Error, Playwright, async_playwright
 
 from pagelake.fetch.fetcher import FetchError
 from pagelake.render.program import SETTING, Program, find_program
@@ -45,12 +44,9 @@ _DISABLED_FEATURES = (
     "RenderDocument",
     "SpareRendererForSitePerProcess",
 )
-_NO_PREFETCH = '[{"preloading_type":"Prefetch","preloading_predictor":"SpeculationRules","holdback":true}]'
 _ENABLED_FEATURES = (
     # A cookie goes only to the port that it is for, as a host's headers do.
     "EnablePortBoundCookies",
-    # Speculation rules would fetch other pages, past robots.txt and pacing.
-    f"PreloadingConfig:preloading_config/{quote(_NO_PREFETCH)}",
     "SkipListAccountsWithoutGaiaCookies",
 )
 _FLAGS = (
@@ -78,6 +74,7 @@ _NO_BROWSER = f"no browser: install Chrome or Chromium (`make browser` does), or
 class Chromium:
     browser: Browser
     _driver: Playwright
+    _session: CDPSession
     _process_id: int
 
     @classmethod
@@ -91,11 +88,14 @@ class Chromium:
         except BaseException:
             await driver.stop()
             raise
-        return cls(browser, driver, next(it["id"] for it in processes if it["type"] == "browser"))
+        return cls(browser, driver, session, next(it["id"] for it in processes if it["type"] == "browser"))
 
-    @property
-    def is_alive(self) -> bool:
-        return self.browser.is_connected()
+    async def answers(self) -> bool:
+        try:
+            await asyncio.wait_for(self._session.send("Browser.getVersion"), CLOSE_SECONDS)
+        except (Error, TimeoutError):
+            return False
+        return True
 
     async def close(self) -> None:
         """Ends the browser even if it no longer answers."""
@@ -104,7 +104,7 @@ class Chromium:
         except TimeoutError:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self._process_id, getattr(signal, "SIGKILL", signal.SIGTERM))
-        except Exception as error:  # noqa: BLE001 - Playwright reports a dead driver as a bare Exception
+        except Error as error:
             logger.debug("the browser was gone already: %s", error)
         await self._driver.stop()
 

@@ -13,10 +13,8 @@ from typing import Any
 
 from pagelake.fetch.fetcher import Fetcher, FetchError, Request, Response
 from pagelake.render.shell import is_html
-from pagelake.urls import path_of
 
 MAX_RELOADS = 3
-_FILE = re.compile(r"\.(?:zip|gz|7z|rar|exe|msi|dmg|apk|iso|bin|pdf|csv|docx?|xlsx?|mp[34])$", re.IGNORECASE)
 _NOT_PASSED_ON = ("content-encoding", "content-length", "transfer-encoding", "content-disposition")
 # Not the comma inside an expiry date, which no name and `=` follow.
 _BETWEEN_COOKIES = re.compile(r", (?=[^\s;,=]+=)")
@@ -30,6 +28,7 @@ class Document:
         self._loads = 0
         self.source: Response | None = None
         """The answer that the page was built from, once there is one."""
+        self.asked = False
         self.may_leave = True
         self.instead: asyncio.Future[Response | FetchError] = asyncio.get_running_loop().create_future()
         """Set when the visit ends with something other than a rendered page."""
@@ -42,6 +41,7 @@ class Document:
         """The DevTools form of the answer to a request of the main frame, or None to refuse it."""
         if not self._admits(asked):
             return None
+        self.asked = True
         headers = {name.title(): value for name, value in asked["headers"].items()}
         request = replace(self.request, headers=headers | self.request.headers, cookies={})
         try:
@@ -66,7 +66,7 @@ class Document:
         same = asked["method"] == "GET" and url == self.request.url.partition("#")[0]
         if self.source is None:
             return True
-        if not self.may_leave or (not same and _FILE.search(path_of(url))):
+        if not self.may_leave:
             return False
         if same and self._loads <= MAX_RELOADS:
             return True

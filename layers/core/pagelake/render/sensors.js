@@ -71,8 +71,18 @@
     for (const response of unread.keys()) if (response.bodyUsed) unread.delete(response);
     return [...new Set(unread.values())];
   }
+
+  // Nothing may take the page away, or hold on to the tab when the next one comes.
   window.open = () => null;
   window.print = () => {};
+  const file = /\.(zip|gz|7z|rar|exe|msi|dmg|apk|iso|bin|pdf|csv|docx?|xlsx?|mp[34])$/i;
+  window.navigation?.addEventListener("navigate", (event) => {
+    const download = event.downloadRequest !== null || file.test(new URL(event.destination.url).pathname);
+    if (stopped || (download && !event.destination.sameDocument)) event.preventDefault();
+  });
+  for (const name of ["beforeunload", "pagehide", "visibilitychange"]) {
+    addEventListener(name, (event) => event.stopImmediatePropagation(), true);
+  }
 
   // Progress is a change to a node that had not changed before, or a page larger than it ever was.
   // A clock, a spinner or a carousel therefore soon makes none.
@@ -196,6 +206,21 @@
     for (const timer of timers.values()) timer.background = timer.repeats;
   }
 
+  // A screen at a time, since parts in the middle of a page also load when they come into view.
+  // The last screens are always gone through again: a list's end may lie well above the footer's.
+  async function scrollToEnd(box) {
+    const screen = Math.max(box.clientHeight, 100);
+    const end = box.scrollHeight - box.clientHeight;
+    const tail = Math.max(0, end - 5 * screen);
+    let top = Math.min(box.scrollTop, tail);
+    const stride = Math.max(screen, (tail - top) / 50);
+    for (; top < end + screen; top = top < tail ? Math.min(top + stride, tail) : top + screen) {
+      box.scrollTo({ top, behavior: "instant" });
+      await nextFrame();
+      await nextFrame();
+    }
+  }
+
   let verdict = {};
   const sensors = {
     async look(fields, delay) {
@@ -222,23 +247,13 @@
 
     has: (selector) => select(flattened(), selector).some((node) => !isPlaceholder(node.textContent.trim())),
 
-    // A screen at a time, since parts in the middle of a page also load when they come into view.
     async scroll() {
       beginAction();
       const scrolls = (box) =>
         box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY);
       const boxes = roots().flatMap((root) => [...root.querySelectorAll("*")].filter(scrolls));
-      for (const box of new Set([document.scrollingElement ?? document.documentElement, ...boxes.slice(0, 5)])) {
-        const end = box.scrollHeight;
-        const step = Math.max(box.clientHeight, (end - box.scrollTop) / 50, 100);
-        for (let top = box.scrollTop; top < end; top += step) {
-          const before = box.scrollTop;
-          box.scrollTo({ top: top + step, behavior: "instant" });
-          if (box.scrollTop === before) break;
-          await nextFrame();
-          await nextFrame();
-        }
-      }
+      const page = document.scrollingElement ?? document.documentElement;
+      for (const box of new Set([page, ...boxes.slice(0, 5)])) await scrollToEnd(box);
       // A list shorter than the window cannot move, yet may be listening.
       if (scrollY === 0) document.dispatchEvent(new Event("scroll", { bubbles: true }));
       return true;

@@ -44,7 +44,8 @@ class Traffic:
         kind = request.resource_type
         if kind in _DATA or kind in _CHANNELS:
             self._count_data_request()
-        if (kind in _DATA or kind == "script") and request.frame is self._frame:
+        awaited = (kind in _DATA or kind == "script") and request.url.startswith("http")
+        if awaited and request.frame is self._frame:
             self.open[request] = time.monotonic()
             self.events += 1
 
