@@ -9,7 +9,7 @@ CLOCK_SLACK_SECONDS = 2
 
 
 def redo_since(ports: Ports, since: float, generation: int) -> None:
-    """Call this once the generation is in force: a worker that commits after this listing notices by itself."""
+    """The generation must be in force: a worker that commits after this listing notices it by itself."""
     prefix = prefix_of(PAGES, "recent")
     for file in list_files(ports.objects, prefix, prefix + run_floor(since - CLOCK_SLACK_SECONDS)):
         if file.segment.kind == NEW:

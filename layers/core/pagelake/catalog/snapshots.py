@@ -23,7 +23,7 @@ class Snapshots:
         self._read_at = -math.inf
 
     def current(self, *, fresh: bool = False) -> Snapshot:
-        """Up to a few seconds old unless `fresh`. While the files stay the same, so does the Config object."""
+        """Up to a few seconds old unless `fresh`. The Config object changes only when the files do."""
         now = self._ports.now()
         if fresh or not 0 <= now - self._read_at < CACHE_SECONDS:
             head, config = read_head(self._ports), self._snapshot.config

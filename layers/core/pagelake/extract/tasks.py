@@ -25,7 +25,7 @@ class Span(NamedTuple):
 
     @classmethod
     def covering(cls, key: str, first: int, last: int) -> Self:
-        """From the record at offset `first` to that at `last`. Records without a byte range need the whole."""
+        """From the record at offset `first` to that at `last`. With no byte ranges, the whole file."""
         return cls(key, first, last + 1) if first >= 0 else cls(key)
 
 

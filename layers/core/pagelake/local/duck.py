@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 BATCH_ROWS = 10_000
+_USEFUL = [getattr(duckdb.StatementType, name) for name in ("SELECT", "EXPLAIN", "COPY", "PRAGMA", "CALL")]
 # A query with one of these may mean any table without naming it.
 _INTROSPECTION = re.compile(
     r"^\W*(show|pragma|describe\W*$)|information_schema|duckdb_|pg_|sqlite_|query_table"
@@ -36,18 +37,28 @@ def query(ports: Ports, lake: Path, sql: str) -> pa.RecordBatchReader:
     with _explained(), ExitStack() as stack:
         stack.enter_context(reading(lake))
         connection = stack.enter_context(_connect())
-        statements = connection.extract_statements(sql)
-        if len(statements) != 1:
-            raise UsageError(f"give one SQL statement, not {len(statements)}")
+        _check_statements(connection, sql)
         names = _define_views(connection, ports, lake.resolve(), sql)
         try:
-            reader = connection.execute(sql).to_arrow_reader(BATCH_ROWS)
+            relation: duckdb.DuckDBPyRelation | None = connection.sql(sql)
         except duckdb.CatalogException as error:
             if str(error).startswith("Catalog Error: Table"):
                 missing = str(error).removeprefix("Catalog Error: ").partition("\n")[0].removesuffix("!")
                 raise UsageError(f"{missing}. The tables are: {', '.join(names)}") from None
             raise
+        if relation is None:  # A statement with no result, such as COPY.
+            return pa.RecordBatchReader.from_batches(pa.schema([]), [])
+        reader = relation.to_arrow_reader(BATCH_ROWS)
         return pa.RecordBatchReader.from_batches(reader.schema, _batches(reader, stack.pop_all()))
+
+
+def _check_statements(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    # More than one is allowed, because that is what DuckDB makes of a PIVOT.
+    kinds = [statement.type for statement in connection.extract_statements(sql)]
+    if kinds.count(duckdb.StatementType.SELECT) > 1:
+        raise UsageError("give one query at a time")
+    if not kinds or kinds[-1] not in _USEFUL:
+        raise UsageError("give a query, such as SELECT * FROM pages; the tables are read-only")
 
 
 def _batches(reader: pa.RecordBatchReader, held: ExitStack) -> Iterator[pa.RecordBatch]:

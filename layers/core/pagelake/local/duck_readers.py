@@ -1,4 +1,4 @@
-"""Tells compaction whether any query is running on a laptop's lake, so that it need not wait out the grace."""
+"""Tells compaction when no query is running on a laptop's lake, so that it can delete files at once."""
 
 import fcntl
 import os

@@ -11,14 +11,14 @@ SMALL_BYTES = 2**20
 
 
 def everything(runs: Sequence[Run]) -> list[Run]:
-    """All the runs, in the order to take them if they do not fit one merge, unless they are merged already."""
+    """All the runs, unless they are merged already, in the order to take them if only some fit."""
     # New ones by age, so that the fetches of one day meet; the others smallest first, to be rewritten least.
     ordered = sorted(runs, key=lambda run: (not run.is_new, 0 if run.is_new else run.size, run.segments[0]))
     return ordered if len(runs) > 1 or any(run.is_new for run in runs) else []
 
 
 def worthwhile(runs: Sequence[Run], now: float) -> list[Run]:
-    """A run is rewritten only with half its size in other runs, so each row is rewritten a few times in all."""
+    """A run is merged only with half its size in others, so a row is rewritten only a few times in all."""
     new = [run for run in runs if run.is_new]
     if len(new) < MANY_NEW and all(now - run.segments[0].began < PATIENCE_SECONDS for run in new):
         new = []

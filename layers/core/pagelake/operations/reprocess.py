@@ -27,7 +27,7 @@ class Reprocessing(NamedTuple):
 
 
 def start_reprocess(deployment: Deployment, only: Selection | None = None) -> Reprocessing:
-    """Queue the work as a job, which `deployment.work` then drives. With no selection, all of raw/ is read."""
+    """Queue the work as a job for `deployment.work` to drive. With no selection, all of raw/ is read."""
     ports, only = deployment.ports, only or Selection()
     generation, job, count = advance(ports), new_job(ports, "reprocess"), 0
     parts = _everything(deployment) if only == Selection() else _selected(deployment, only)
@@ -42,7 +42,7 @@ def start_reprocess(deployment: Deployment, only: Selection | None = None) -> Re
 
 
 def outcomes(deployment: Deployment, generation: int) -> list[dict[str, Any]]:
-    """For each status of the pages extracted since that generation began: pages, rows and the usual reason."""
+    """Pages, rows and the commonest reason for each status, of the pages extracted in that generation."""
     sql = (
         'SELECT status, sum(n) AS pages, sum(row_total) AS "rows", max_by(reason, n) AS reason FROM'
         " (SELECT status, reason, count(*) AS n, sum(row_count) AS row_total FROM pages"

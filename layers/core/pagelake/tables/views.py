@@ -142,11 +142,12 @@ def _changes(name: str, table: Table, dialect: Dialect) -> str:
     )
     identity = ", ".join([_URL, *map(identifier, table.key)])
     struct = (trino_type if dialect == "athena" else duckdb_type)(Struct(table.columns))
+    steps = ", _step" + "".join(f", _next_{column}" for column in of_fetch)
     # Records with equal keys, or with none, pair up in the order of the page.
     numbered = (
         f"SELECT *, CAST(ROW({_names(table.columns)}) AS {struct}) AS _record,"
         f" row_number() OVER (PARTITION BY {identity}, _step ORDER BY row_index) AS _twin"
-        f" FROM ({_rows(table, _both(name), fetches, ', _step' + ''.join(f', _next_{c}' for c in of_fetch))}) AS r"
+        f" FROM ({_rows(table, _both(name), fetches, steps)}) AS r"
     )
     life = f"OVER (PARTITION BY {identity}, _twin ORDER BY _step)"
     followed = (
