@@ -172,7 +172,7 @@ def nested(depth):
 
 
 DOUBLING = {
-    f"d{n}": {"properties": dict.fromkeys("ab", {"$ref": f"#/$defs/d{n + 1}"})} for n in range(15)
+    f"d{n}": {"properties": {name: {"$ref": f"#/$defs/d{n + 1}"} for name in "ab"}} for n in range(15)
 } | {"d15": TEXT}
 
 
@@ -197,6 +197,7 @@ DOUBLING = {
         ({"properties": {"a": NUMBER | {"minimum": "1"}}}, "not a valid", ("properties", "a", "minimum")),
         ({"properties": {"a": {"pattern": "("}}}, "not a valid", ("properties", "a", "pattern")),
         ({"properties": {"a": {"format": "date-time", "x-timezone": "Mars"}}}, "unknown time zone", None),
+        ({"properties": {"a": {"format": "date", "x-format": "dd/MM/yyyy"}}}, "%d/%m/%Y", None),
         ({"properties": {"sku": TEXT, "SKU": TEXT}}, "fold", ("properties", "SKU")),
         ({"properties": {"a": {"properties": {"b": TEXT, "B": TEXT}}}}, "fold", None),
         ({"properties": {"Page_URL": TEXT}}, "adds itself", ("properties", "Page_URL")),

@@ -46,15 +46,17 @@ LOCALES = [
 seeded = settings(derandomize=True, max_examples=500, deadline=None, database=None)
 
 MARCH_FOURTH = [
-    "2026-03-04", "2026/3/4", "20260304", "2026-03-04T23:30:00-08:00", "2026-03-04 10:00", "March 4, 2026",
-    "4 March 2026", "Mar. 4th, 2026", "04-MAR-2026", "04Mar2026", "Wednesday, the 4th of March 2026", "4. März 2026",
-    "Published on March 4, 2026 at 5:30 PM by Ann", "4 de marzo de 2026", "2026年3月4日", "2026년 3월 4일",
-    "２０２６－０３－０４", "Wed, 04 Mar 2026 10:00:00 +0100", "2026-03-04T10:00:00+0000",
+    "2026-03-04", "2026/3/4", "20260304", "2026-03-04T23:30:00-08:00", "2026-03-04 10:00",
+    "March 4, 2026", "4 March 2026", "Mar. 4th, 2026", "04-MAR-2026", "04Mar2026",
+    "Wednesday, the 4th of March 2026", "4. März 2026",
+    "Published on March 4, 2026 at 5:30 PM by Ann", "4 de marzo de 2026", "2026年3月4日",
+    "2026년 3월 4일", "２０２６－０３－０４", "Wed, 04 Mar 2026 10:00:00 +0100", "2026-03-04T10:00:00+0000",
 ]  # fmt: skip
 NO_CERTAIN_DAY = [
-    "03/04/2026", "04.03.2026", "13/04/26", "March 2026", "March 4", "2026", "2026-03", "March 4-5, 2026",
-    "March 4 - April 5, 2026", "2026-03-04 to 2026-03-05", "yesterday", "3 days ago", "before March 4, 2026",
-    "2026-02-30", "0000-00-00", "31/31/2026", "4 Mar 26", "13/04/2569", "1404/12/13", "1772618400", "March 4, 44 BC",
+    "03/04/2026", "04.03.2026", "13/04/26", "March 2026", "March 4", "2026", "2026-03",
+    "March 4-5, 2026", "March 4 - April 5, 2026", "2026-03-04 to 2026-03-05", "yesterday",
+    "3 days ago", "before March 4, 2026", "2026-02-30", "0000-00-00", "31/31/2026", "4 Mar 26",
+    "13/04/2569", "1404/12/13", "1772618400", "March 4, 44 BC",
 ]  # fmt: skip
 
 
@@ -93,7 +95,6 @@ def test_a_locale_settles_order_and_month_names(text, locale, day):
         ("März 2026", "%B %Y", "2026-03-01"),
         ("2026-03-04", "%d/%m/%y", "2026-03-04"),
         ("04/13/26", "%d/%m/%y", None),
-        ("03/04", "%d/%m", None),
         ("1772618400", "unix", "2026-03-04"),
         ("1772618400000", "unix", None),
     ],
@@ -141,9 +142,9 @@ def test_a_time_of_day_becomes_iso_text(text, time):
 @pytest.mark.parametrize(
     "text",
     [
-        "PT1H30M", "PT90M", "PT1.5H", "P0Y0M0DT1H30M0.000S", "PT5400S", "1 hr 30 mins", "1 hour and 30 minutes",
-        "1h30", "1h30m", "1.5 hours", "1½ hours", "1 1/2 hrs", "1:30:00", "90", 90, "Total: 90 min.",
-        "1 Std. 30 Min.", "1時間30分", "1 hour, 30 minutes",
+        "PT1H30M", "PT90M", "PT1.5H", "P0Y0M0DT1H30M0.000S", "PT5400S", "1 hr 30 mins",
+        "1 hour and 30 minutes", "1h30", "1h30m", "1.5 hours", "1½ hours", "1 1/2 hrs", "1:30:00",
+        "90", 90, "Total: 90 min.", "1 Std. 30 Min.", "1時間30分", "1 hour, 30 minutes",
     ],
 )  # fmt: skip
 def test_a_duration_converts_to_its_unit(text):

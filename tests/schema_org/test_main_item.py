@@ -8,8 +8,10 @@ def product(name, price, **more):
 
 
 def tile(name, price, inside="", heading="h3"):
-    return f"""<div itemscope itemtype="https://schema.org/Product"><{heading} itemprop="name">{name}</{heading}>
-      {inside}<p itemprop="offers" itemscope itemtype="https://schema.org/Offer"><b itemprop="price">{price}</b></div>"""
+    return f"""<div itemscope itemtype="https://schema.org/Product">
+      <{heading} itemprop="name">{name}</{heading}>{inside}
+      <p itemprop="offers" itemscope itemtype="https://schema.org/Offer"><b itemprop="price">{price}</b>
+      </div>"""
 
 
 def listed(*items):
@@ -18,6 +20,7 @@ def listed(*items):
 
 KETTLE, MUG, TEAPOT = product("Steel Kettle", 30), product("Blue Mug", 5), product("Teapot", 12)
 HEADING = "<h1>Steel Kettle</h1>"
+TAGS = '<meta property="og:title" content="Steel Kettle"><meta property="og:price:amount" content="30">'
 MAIN = {
     "named by the heading": script(MUG, KETTLE, TEAPOT) + HEADING,
     "named by the title": "<title>Steel Kettle | Shop</title>" + script([MUG, KETTLE]),
@@ -25,7 +28,7 @@ MAIN = {
     "at the canonical URL": '<link rel=canonical href="/k">' + script(MUG, KETTLE | {"@id": "/k#product"}),
     "the page's main entity": script(MUG, {"@type": "ItemPage", "mainEntity": KETTLE}),
     "the main entity by reference": script(
-        {"@graph": [MUG | {"@id": "#a"}, KETTLE | {"@id": "#b"}, {"@type": "WebPage", "mainEntity": {"@id": "#b"}}]}
+        [MUG | {"@id": "#a"}, KETTLE | {"@id": "#b"}, {"@type": "WebPage", "mainEntity": {"@id": "#b"}}]
     ),
     "after a list": script(listed(MUG, TEAPOT), KETTLE),
     "after a list of references": script({"@graph": [MUG | {"@id": "#a"}, listed({"@id": "#a"}), KETTLE]}),
@@ -35,30 +38,34 @@ MAIN = {
     "beside one that is elsewhere": script(MUG | {"url": "/p/mug"}, KETTLE),
     "beside a review widget's stub": script({"@type": "Product", "name": "Steel Kettle"}, KETTLE) + HEADING,
     "among tiles": tile("Blue Mug", 5) + tile("Steel Kettle", 30, heading="h1") + tile("Teapot", 12),
-    "among tiles with headings": tile("Blue Mug", 5, heading="h1") + tile("Steel Kettle", 30, heading="h1")
-    + "<title>Steel Kettle</title>",
-    "after a related section": f'<div class="related-products">{tile("Mug", 5)}</div>' + tile("Steel Kettle", 30),
+    "among tiles with headings": tile("Blue Mug", 5, heading="h1")
+    + tile("Steel Kettle", 30, heading="h1") + "<title>Steel Kettle</title>",
+    "after a section": f'<div class="related-products">{tile("Mug", 5)}</div>' + tile("Steel Kettle", 30),
+    "beside a tile that the title also names": script(KETTLE | {"url": URL}) + tile("Kettle", 3)
+    + "<h1>Our best kettle</h1>",
+    "stated twice in other words": script(KETTLE) + tile("Ann Steel Kettle", "?", heading="h1"),
     "around a tile": tile("Steel Kettle", 30, inside=tile("Blue Mug", 5)),
     "in JSON-LD beside tiles": tile("Blue Mug", 5) + tile("Teapot", 12) + script(KETTLE),
     "in microdata beside JSON-LD": script(MUG) + tile("Steel Kettle", 30, heading="h1"),
-    "in Open Graph beside tiles": tile("Blue Mug", 5) + tile("Teapot", 12)
-    + '<meta property="og:title" content="Steel Kettle"><meta property="product:price:amount" content="30">',
-    "in Open Graph beside one tile": tile("Blue Mug", 5) + '<meta property="og:type" content="product">'
-    + '<meta property="og:title" content="Steel Kettle"><meta property="product:price:amount" content="30">',
-    "inside its offer": script({"@type": "Offer", "price": 30, "itemOffered": {"@type": "Product", "name": "Steel Kettle"}}),
+    "in Open Graph beside tiles": tile("Blue Mug", 5) + tile("Teapot", 12) + TAGS,
+    "in Open Graph beside one tile": tile("Blue Mug", 5) + TAGS,
+    "inside its offer": script(
+        {"@type": "Offer", "price": 30, "itemOffered": {"@type": "Product", "name": "Steel Kettle"}}
+    ),
 }  # fmt: skip
 NO_MAIN = {
     "a list": "<h1>Kitchen</h1>" + script(listed(KETTLE, MUG)),
     "a list of one": "<h1>Kitchen</h1>" + script(listed(KETTLE)),
     "loose items": "<h1>Kettle</h1>" + script(KETTLE, product("Glass Kettle", 40)),
-    "loose items that link to the listing": "<h1>Kitchen</h1>" + script(KETTLE | {"url": URL}, MUG | {"url": URL}),
+    "linking to the listing": "<h1>Kitchen</h1>" + script(KETTLE | {"url": URL}, MUG | {"url": URL}),
     "tiles": '<meta property="og:type" content="product"><meta property="og:title" content="Kitchen">'
     + tile("Steel Kettle", 30) + tile("Blue Mug", 5),
     "tiles with headings": tile("Steel Kettle", 30, heading="h1") + tile("Blue Mug", 5, heading="h1"),
     "an advertised item": "<h1>About our company</h1>" + script(KETTLE | {"url": "/p/other"}),
     "an item in the sidebar": f"<h1>Contact</h1><aside>{tile('Steel Kettle', 30)}</aside>",
     "another type": script({"@type": "Recipe", "name": "Tea"}),
-    "broken scripts": '<script type="application/ld+json">{"@type": "Product", "na</script>' + script(5, None, "x"),
+    "broken scripts": '<script type="application/ld+json">{"@type": "Product", "na</script>'
+    + script(5, None, "x"),
 }  # fmt: skip
 
 

@@ -82,6 +82,7 @@ def test_json_ld_with_a_graph_references_and_type_lists():
             {"price": 10, "currency": "CHF"},
         ),
         ([{"price": 5, "sku": "S"}, {"price": 5, "sku": "M"}], {"price": 5}),
+        ({"price": ["20", "15"]}, {}),
         ({"price": 5, "sku": "S"}, {"price": 5, "sku": "S"}),
         ({"price": "24.990", "priceCurrency": "CLP"}, {"currency": "CLP"}),
     ],
@@ -132,12 +133,15 @@ def test_variants_that_point_at_their_group_are_read_as_the_group():
 
 
 def test_microdata_as_pages_write_it():
-    markup = """<base href="/media/"><div itemscope itemtype="http://schema.org/Product" itemref="extra">
+    markup = """<base href="/media/">
+      <div itemscope itemtype="http://schema.org/Product" itemref="extra">
       <p itemprop="brand" itemscope itemtype="http://schema.org/Brand"><span itemprop="name">Ann</span></p>
-      <h1 itemprop="name">Steel<br>Kettle<script>track()</script></h1><img itemprop="image" src="k.jpg">
+      <h1 itemprop="name">Steel<br>Kettle<script>track()</script></h1>
+      <img itemprop="image" src="k.jpg">
       <a itemprop="category" href="/kitchen">Kitchen</a>
       <div itemprop="offers" itemtype="http://schema.org/Offer"><del itemprop="price">1.499 €</del>
-        <b itemprop="price">1.299 €</b><link itemprop="availability" href="https://schema.org/PreOrder"></div>
+        <b itemprop="price">1.299 €</b>
+        <link itemprop="availability" href="https://schema.org/PreOrder"></div>
       </div><p id="extra"><span itemprop="sku mpn" content="K1">Item K1</span></p>"""
     assert record_of(markup, locale="de-DE") == {
         "name": "Steel Kettle",

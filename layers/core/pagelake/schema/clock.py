@@ -34,11 +34,11 @@ _ZONES = {
     "nzst": 12,
     "nzdt": 13,
 }
-_HALF = r"[ap]\.? ?m\b\.?"
 _CLOCK = re.compile(
     rf"""(?:(?<=\d)t|(?<![\d:]))(?P<hour>\d\d?)
-    (?: [:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?![\d:]) | (?=[ ]?[ap]\.?[ ]?m\b) )
-    (?:[ ]?(?P<half>{_HALF.replace(" ", "[ ]")})|[ ]?(?:uhr|h)\b)?
+    (?: [:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?![\d:])
+      | (?=[ ]?[ap]\.?[ ]?m\b) )
+    (?:[ ]?(?P<half>[ap]\.?[ ]?m\b\.?)|[ ]?(?:uhr|h)\b)?
     (?:[ ]?\(?(?P<zone>{"|".join(_ZONES)})(?![a-z])\)?)?
     (?:[ ]?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?![\d:])(?:[ ]\([a-z ]+\)|\[[\w/]+\])?)?""",
     re.VERBOSE,

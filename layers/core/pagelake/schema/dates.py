@@ -109,9 +109,14 @@ def _read(text: str, hints: Hints) -> tuple[date, time | None, str]:
         raise ConversionError("is not a day of the calendar") from None
 
 
-def _formatted(text: str, pattern: str, locale: str | None) -> datetime | None:
-    if pattern not in _EPOCH_UNITS and not re.search("%[YyGcx]", pattern):
+def check_pattern(pattern: str | None) -> None:
+    """strptime would fill in 1900."""
+    if pattern is not None and pattern not in _EPOCH_UNITS and not re.search("%[YyGcx]", pattern):
         raise ConversionError(f'gets no year from the format "{pattern}"; write a pattern such as %d/%m/%Y')
+
+
+def _formatted(text: str, pattern: str, locale: str | None) -> datetime | None:
+    check_pattern(pattern)
     if re.search("%[Bb]", pattern) and (found := find_month(text, locale)):
         name = (calendar.month_name if "%B" in pattern else calendar.month_abbr)[found[0]]
         text = text[: found[1].start()] + name + text[found[1].end() :]

@@ -15,9 +15,12 @@ from pagelake.schema.plain import ConversionError
 UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 
 _SPELLINGS = {
-    "seconds": "s sec secs second seconds sek sekunde sekunden seconde secondes segundo segundos secondi 秒 초",
-    "minutes": "m mn min mins minute minutes minuten minuut minuto minutos minuti minuter минут мин 分 分钟 분",
-    "hours": "h hr hrs hour hours std stunde stunden heure heures hora horas ora ore uur ч час часа 時間 小时 시간",
+    "seconds": "s sec secs second seconds sek sekunde sekunden seconde secondes segundo segundos "
+    "secondi 秒 초",
+    "minutes": "m mn min mins minute minutes minuten minuut minuto minutos minuti minuter "
+    "минут мин 分 分钟 분",
+    "hours": "h hr hrs hour hours std stunde stunden heure heures hora horas ora ore uur "
+    "ч час часа 時間 小时 시간",
     "days": "d day days tag tage jour jours día días dia dias giorno giorni dag dagen",
     "weeks": "w wk wks week weeks woche wochen semaine semaines semana semanas",
 }
@@ -29,7 +32,8 @@ _ISO = re.compile(
 )
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _TERM = re.compile(
-    r"(?:(?:(\d+) )?(\d+)[/⁄]([1-9]\d*)|(\d+(?:[.,]\d+)?))(?: ?([^\d.,&]*?))\.?(?:,? (?:and|und|et|y|e|&) |,? ?)(?=\d|$)"
+    r"(?:(?:(\d+) )?(\d+)[/⁄]([1-9]\d*)|(\d+(?:[.,]\d+)?))"
+    r" ?([^\d.,&]*?)\.?(?:,? (?:and|und|et|y|e|&) |,? ?)(?=\d|$)"
 )
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _LABEL = re.compile(r"[^\d:]+: ?")

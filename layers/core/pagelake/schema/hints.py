@@ -11,6 +11,10 @@ class Hints(NamedTuple):
     """From JSON or a `content` attribute: dot decimals under any locale."""
 
 
+NO_HINTS = Hints()
+MACHINE = Hints(machine=True)
+
+
 class HintedText(str):
     """Text with its hints attached, which survive nesting and `rows`. Plain text needs none."""
 

@@ -3,7 +3,6 @@
 import math
 import re
 from decimal import Decimal
-from functools import lru_cache
 
 from pagelake.schema import locales
 from pagelake.schema.digits import ARABIC_DECIMAL, simplified
@@ -14,14 +13,14 @@ from pagelake.schema.surroundings import is_negative
 _PARTS = re.compile(rf"(\D*?)((?:(?<![\w.,])[.,])?\d+(?:[., '{ARABIC_DECIMAL}]\d+)*)(\D*)")
 _EXPONENT = re.compile(r"[+-]?\d+(?:\.\d+)?[eE][+-]?\d{1,3}")
 _DIGITS = re.compile(
-    r"(?P<whole>\d*|[1-9]\d{0,2}(?P<group>[., '])\d{3}(?:(?P=group)\d{3})*|[1-9]\d?(?P<lakh>[, ])(?:\d\d(?P=lakh))+\d{3})"
+    r"(?P<whole>\d*|[1-9]\d{0,2}(?P<group>[., '])\d{3}(?:(?P=group)\d{3})*"
+    r"|[1-9]\d?(?P<lakh>[, ])(?:\d\d(?P=lakh))+\d{3})"
     rf"(?:(?P<point>[.,{ARABIC_DECIMAL}])(?P<fraction>\d+))?"
 )
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 # Nobody who writes these signs first also writes three decimals after a comma.
 _COMMA_GROUPS = re.compile(r"(?<![Rr])[$£¥₹₩₱₦฿] ?-?$|\bRs\.? ?$")
 _MEASURE = re.compile(r" ?(?:[kmc]?[glm]|t|€|eur)\b", re.IGNORECASE)
-_NO_SEPARATORS = str.maketrans("", "", "., '")
 
 
 def read_number(text: str, hints: Hints) -> float:
@@ -35,10 +34,7 @@ def read_number(text: str, hints: Hints) -> float:
 
 
 def read_integer(text: str, hints: Hints) -> int:
-    return as_integer(Decimal(read_digits(text, hints, whole=True)))
-
-
-def as_integer(number: Decimal) -> int:
+    number = Decimal(read_digits(text, hints, whole=True))
     integer = int(number)
     if integer != number:
         raise ConversionError("is not a whole number")
@@ -66,13 +62,13 @@ def read_digits(text: str, hints: Hints, whole: bool = False) -> str:
     return sign + _ungrouped(digits)
 
 
-@lru_cache(maxsize=4096)
 def _ungrouped(digits: str) -> str:
     parts = _DIGITS.fullmatch(digits)
     if parts is None or (parts["point"] and parts["point"] in (parts["group"], parts["lakh"])):
         raise ConversionError("is not grouped as one number is")
-    whole = parts["whole"].translate(_NO_SEPARATORS) or "0"
-    return f"{whole}.{parts['fraction']}" if parts["point"] else whole
+    whole, group, lakh, _, fraction = parts.groups()
+    whole = whole.replace(group or lakh or " ", "") or "0"
+    return f"{whole}.{fraction}" if fraction else whole
 
 
 def _separates_thousands(before: str, digits: str, after: str, hints: Hints, whole: bool) -> bool:

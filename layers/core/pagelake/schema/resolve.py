@@ -70,6 +70,8 @@ class _Resolver:
         if not isinstance(body, dict):
             example = body if body in _TYPES else "string"
             raise Problem(f"expected a schema, such as {{type: {example}}}", path)
+        choices = body.get("enum")
+        self._count += len(choices) // 20 if isinstance(choices, list) else 0  # each use copies them
         self._check_bounds(path, parents)
         parents = (*parents, path)
         schema = Subschema()

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 from pagelake import urls
-from pagelake.schema.hints import HintedText, Hints
+from pagelake.schema.hints import MACHINE, NO_HINTS, Hints
 from pagelake.schema.plain import ConversionError, plain, plain_text
 from pagelake.schema.shapes import Shape
 
@@ -34,6 +35,10 @@ _BOOLEANS = {
     **dict.fromkeys("false no n off 0 ✗ ✘ nein nee nej non não nie нет hayır いいえ 否".split(), False),  # noqa: SIM905
 }
 _SCHEMA_ORG = re.compile(r"^https?://schema\.org/")
+# Any text resolves against a base, so "N/A" or "example.com" would become a link into the page's site.
+_NOT_A_PATH = re.compile(
+    r"(?i)www\.|n/a$|(?:[\w-]+\.)+(?:com|org|net|edu|gov|io)(?:/|$)|[^/.?#:]*$|[^/.?#]* "
+)
 _MEANT_FORMATS = {"url": "uri", "datetime": "date-time", "date_time": "date-time", "timestamp": "date-time"}
 
 
@@ -86,6 +91,10 @@ def _parser(shape: Shape) -> _Parser | None:
     if kind in ("date", "time", "timestamp"):
         from pagelake.schema import dates
 
+        try:
+            dates.check_pattern(keywords.get("x-format"))
+        except ConversionError as error:
+            raise shape.problem("x-format", f"a date {error}") from None
         if kind != "timestamp":
             return dates.read_date if kind == "date" else dates.read_time
         try:
@@ -96,20 +105,19 @@ def _parser(shape: Shape) -> _Parser | None:
 
 
 def _parsing(parse: _Parser, pattern: str | None) -> Converter:
-    def convert(value: Any, reading: Reading) -> Any:
-        if isinstance(value, HintedText):
-            locale, given, machine = value.hints
-            hints = Hints(locale or reading.locale, given or pattern, machine)
-        elif isinstance(value, str):
-            hints = Hints(reading.locale, pattern)
-        elif isinstance(value, list | tuple) and len(value) == 1:
-            return convert(_single(value), reading)
-        else:
-            value, hints = _to_text(value, reading) or "", Hints(None, pattern, True)
-        text = value.strip()
-        if len(text) > MAX_CONVERTED_LENGTH and len(text := " ".join(text.split())) > MAX_CONVERTED_LENGTH:
+    @lru_cache(maxsize=2048)  # a listing repeats its prices, ratings and dates
+    def read(text: str, own: Hints, locale: str | None) -> Any:
+        text = " ".join(text.split())
+        if len(text) > MAX_CONVERTED_LENGTH:
             raise ConversionError("is too long to be one value")
-        return parse(text, hints) if text else None
+        return parse(text, Hints(own.locale or locale, own.format or pattern, own.machine)) if text else None
+
+    def convert(value: Any, reading: Reading) -> Any:
+        if isinstance(value, str):
+            return read(value, getattr(value, "hints", NO_HINTS), reading.locale)
+        if isinstance(value, list | tuple):
+            return convert(_single(value), reading)
+        return read(_to_text(value, reading) or "", MACHINE, None)
 
     return convert
 
@@ -137,10 +145,7 @@ def _to_url(value: Any, reading: Reading) -> str | None:
     if not text:
         return None
     if not text.startswith(("http://", "https://")):
-        # Any text resolves against a base, so "N/A" or "example.com" would become a link into the page's site.
-        if re.match(
-            r"(?i)www\.|n/a$|(?:[\w-]+\.)+(?:com|org|net|edu|gov|io)(?:/|$)|[^/.?#:]*$|[^/.?#]* ", text
-        ):
+        if _NOT_A_PATH.match(text):
             raise ConversionError("is not a URL")
         text = urls.resolve(reading.base_url or text, text) or ""
     try:
@@ -157,7 +162,7 @@ def _read_boolean(text: str, _: Hints) -> bool:
 
 
 def _choosing(choices: list[Any]) -> Converter:
-    """Text takes the spelling of the one choice that it equals but for case, spaces and schema.org's prefix."""
+    """Text becomes the one choice that it equals but for case, spaces and schema.org's prefix."""
     folded: dict[str, list[str]] = {}
     for choice in choices:
         if isinstance(choice, str):

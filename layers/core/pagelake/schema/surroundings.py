@@ -9,17 +9,18 @@ from pagelake.schema.currencies import is_currency
 from pagelake.schema.plain import ConversionError
 
 _MAGNITUDES = """
-k m b g t bn mn mm mln mld mrd mio md mds mi bi tn tri cr l lac lacs lakh lakhs crore crores grand dozen dozens
-hundred hundreds thousand thousands half quarter tsd tausend mil mila mille duizend tusen tusind tis tys tuh e
-tuhat tuhatta mia mill milj mlr mlrd mjd mlg bil bill bio trln tril hiljada hiljade elfu libo
-ezer mii bin rb ribu jt juta tr triệu nghìn ngàn tỷ тыс тис хил млн млрд трлн к χιλ εκ ألف آلاف الف مليون مليار
-هزار میلیون אלף מיליון हज़ार हजार लाख करोड़ พัน หมื่น แสน ล้าน c p ct cts cent cents pence centimes
+mr k m b g t bn mn mm mln mld mrd mio md mds mi bi tn tri cr l lac lacs lakh lakhs crore crores grand
+dozen dozens hundred hundreds thousand thousands half quarter tsd tausend mil mila mille duizend
+tusen tusind tis tys tuh e tuhat tuhatta mia mill milj mlr mlrd mjd mlg bil bill bio trln tril
+hiljada hiljade elfu libo ezer mii bin rb ribu jt juta tr triệu nghìn ngàn tỷ тыс тис хил млн млрд
+трлн к χιλ εκ ألف آلاف الف مليون مليار هزار میلیون אלף מיליון हज़ार हजार लाख करोड़ พัน หมื่น แสน
+ล้าน c p ct cts cent cents pence centimes
 """
 _QUALIFIERS = """
-from starting starts upto up under over above below least most less more than between to about approx
-approximately around circa ca nearly almost max was save saving savings off minus negative not or half two three four five
-ab bis über
-unter statt ca desde hasta partir dès jusqu vanaf tot från fra od da от до около
+from starting starts upto up under over above below least most less more than between to about
+approx approximately around circa ca nearly almost max was save saving savings off minus negative
+not or half two three four five ab bis über unter statt desde hasta partir dès jusqu vanaf tot från
+fra od da от до около
 """
 _MAGNITUDE_WORDS = frozenset(_MAGNITUDES.split())
 _QUALIFIER_WORDS = frozenset(_QUALIFIERS.split())
@@ -74,7 +75,7 @@ def _check_marks(before: str, after: str) -> None:
 def _check_scale(word: str, is_money: bool, locale: str | None) -> None:
     """The word that follows a number may multiply it."""
     folded = word.casefold()
-    is_unit = folded in _UNIT_WORDS and not is_money and word not in ("MM", "L", "G")
+    is_unit = folded in _UNIT_WORDS and not is_money and word not in ("MM", "mM", "L", "G")
     if is_unit or (is_currency(word) and folded not in _MAGNITUDE_WORDS):
         return
     known = folded in _MAGNITUDE_WORDS or _MAGNITUDE_STEM.match(folded)

@@ -41,7 +41,8 @@ _KINDS = {
     ),
     "Recipe": _Kind("Recipe", ("recipeingredient", "ingredients"), readers.recipe),
     "Article": _Kind(
-        "Article NewsArticle AnalysisNewsArticle AskPublicNewsArticle BackgroundNewsArticle OpinionNewsArticle "
+        "Article NewsArticle AnalysisNewsArticle AskPublicNewsArticle BackgroundNewsArticle "
+        "OpinionNewsArticle "
         "ReportageNewsArticle ReviewNewsArticle AdvertiserContentArticle SatiricalArticle ScholarlyArticle "
         "MedicalScholarlyArticle TechArticle APIReference Report SocialMediaPosting BlogPosting "
         "LiveBlogPosting DiscussionForumPosting",
@@ -59,6 +60,7 @@ _KINDS = {
     ),
 }
 _WITH_PRICE = ("high_price", "currency")
+_SAYS_NOTHING = {"url", "image", "rating", "best_rating", "rating_count", "review_count"}
 _MAX_STATEMENTS = 8
 
 
@@ -83,11 +85,11 @@ class SchemaOrg:
             reason = f"the page states no schema.org {self._type}"
         records = [self._kind.read(item, subject.is_this_page) for item in main]
         tagged = self._kind.read_tags(tags)
-        # Listings carry their site's usual og:type, so there only a price shows that the tags mean one item.
+        # Listings carry their site's usual og:type, so only a price shows that the tags mean one item.
         if tagged and (main or not items or tagged.get("price")):
             records.append(tagged)
         record = self._merged(records, subject.base_url)
-        if not record:
+        if not record.keys() - _SAYS_NOTHING:
             return Result(reason=reason, lacks_fields=not items)
         return checked_result([record], self.schemas[0], page, "schema_org", self._locale)
 

@@ -10,9 +10,7 @@ from html import unescape
 from typing import Any
 
 from pagelake import html
-from pagelake.schema.hints import HintedText, Hints
-
-MACHINE = Hints(machine=True)
+from pagelake.schema.hints import HintedText
 
 _TAG = re.compile(r"</?[a-zA-Z][\w-]*(?:\s[^<>]*)?/?>")
 _PLACEHOLDERS = frozenset({"", "null", "undefined", "n/a", "nan", "-", "[object object]"})

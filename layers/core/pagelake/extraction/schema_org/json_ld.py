@@ -9,8 +9,8 @@ from typing import Any
 
 from pagelake import html
 from pagelake.extraction import lenient_json
-from pagelake.extraction.schema_org.items import MACHINE, Item, term
-from pagelake.schema.hints import HintedText
+from pagelake.extraction.schema_org.items import Item, term
+from pagelake.schema.hints import MACHINE, HintedText
 
 _SCRIPTS = html.Selector('script[type*="ld+json" i]')
 _TELLING_ROLES = frozenset(

@@ -18,6 +18,7 @@ _OWN_ROLES = frozenset(
     {"", "mainentity", "mainentityofpage", "about", "itemreviewed", "itemoffered", "object"}
     | {"haspart", "blogpost", "articlebody", "product", "recipe"}
 )
+_SAME_NAME = 0.95
 _LISTS = frozenset({"itemlist", "offercatalog", "collectionpage", "searchresultspage"})
 _ASIDE = re.compile(r"related|recommend|up-?sell|cross-?sell|similar|also-|recently|suggest", re.IGNORECASE)
 
@@ -47,6 +48,7 @@ def _leaders(judged: dict[Item, Evidence], substance: tuple[str, ...]) -> list[I
     items = [item for item in judged if judged[item].own_url] or list(judged)
     items = [item for item in items if item.has(*substance)] or items
     items = [item for item in items if judged[item].exact_url] or items
+    items = [item for item in items if not links_of(item, "url")] or items
     # Elements mark up every tile on a page, while JSON-LD is written for the page as a whole.
     return [item for item in items if item.element is None] or items
 
@@ -56,7 +58,7 @@ def _may_be_main(item: Item, evidence: Evidence, subject: Subject) -> bool:
         return True
     elsewhere = not evidence.own_url and bool(links_of(item, "url"))
     if _is_listed(item):
-        return (evidence.own_url and evidence.named) or (evidence.likeness > 0.95 and not elsewhere)
+        return (evidence.own_url and evidence.named) or (evidence.likeness > _SAME_NAME and not elsewhere)
     is_tile = item.element is not None and not evidence.own_url and subject.tags.has(*PRICE_TAGS)
     return evidence.related or not (elsewhere or is_tile)
 
@@ -84,7 +86,10 @@ def _is_twin(best: Item, item: Item, evidence: Evidence) -> bool:
         return False
     if _is_same(best, item):
         return True
-    claims_page = evidence.own_url or (holds_heading(item) and best.element is None)
+    across = evidence.named and any(
+        one.element is None and holds_heading(other) for one, other in ((best, item), (item, best))
+    )
+    claims_page = evidence.own_url or evidence.likeness > _SAME_NAME or across
     return claims_page and (
         not name_of(item) or not name_of(best) or likeness(name_of(best), name_of(item)) > 0.5
     )

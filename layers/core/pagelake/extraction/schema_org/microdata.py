@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pagelake import html
-from pagelake.extraction.schema_org.items import MACHINE, Item, cleaned, term
-from pagelake.schema.hints import HintedText
+from pagelake.extraction.schema_org.items import Item, cleaned, term
+from pagelake.schema.hints import MACHINE, HintedText
 
 _VALUE_ATTRIBUTES = {
     **dict.fromkeys(("a", "area", "link"), "href"),
@@ -112,7 +112,7 @@ def _is_struck(element: html.Element) -> bool:
 
 
 def _value_of(element: html.Element, name: str) -> str:
-    # The standard reads `content` only on <meta>, but search engines read it anywhere, so pages put it anywhere.
+    # The standard reads `content` only on <meta>, but pages put it on any element.
     attribute = _VALUE_ATTRIBUTES.get(element.tag, "datetime")
     if element.tag == "a" and name not in _LINKS:
         attribute = "content"

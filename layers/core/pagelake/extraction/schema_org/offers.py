@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pagelake.extraction.schema_org.items import Item, only, term
 from pagelake.extraction.schema_org.properties import member, readable, stated
 from pagelake.schema.currencies import read_currency
+from pagelake.schema.hints import HintedText
 from pagelake.schema.numbers import read_number
 
 # From the most available to the least.
@@ -116,7 +117,11 @@ def _read(offer: Item) -> _Offer:
 
 
 def _price(offer: Item) -> str | None:
-    return offer.text("price", "lowprice", "minprice")
+    """Several amounts marked as one offer's price are all given, so that they are reported."""
+    texts = offer.texts("price") or offer.texts("lowprice", "minprice")
+    texts = [text for text in texts if isinstance(text, HintedText)] or texts
+    amounts = {readable(read_number, text) for text in texts} - {None}
+    return " / ".join(texts) if len(amounts) > 1 else next(iter(texts), None)
 
 
 def _specifications(offer: Item) -> Iterator[Item]:

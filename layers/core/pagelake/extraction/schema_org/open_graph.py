@@ -5,9 +5,9 @@ from typing import Any
 
 from pagelake import html
 from pagelake.extraction.schema_org import offers
-from pagelake.extraction.schema_org.items import MACHINE, Item, distinct
+from pagelake.extraction.schema_org.items import Item, distinct
 from pagelake.extraction.schema_org.properties import instant
-from pagelake.schema.hints import HintedText
+from pagelake.schema.hints import MACHINE, HintedText
 
 PRICE_TAGS = ("product:sale_price:amount", "product:price:amount", "og:price:amount")
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pagelake.extraction.schema_org.items import NOTHING, Item, cleaned, distinct, term
 from pagelake.schema import dates
-from pagelake.schema.hints import Hints
+from pagelake.schema.hints import NO_HINTS, Hints
 from pagelake.schema.plain import ConversionError
 from pagelake.schema.scalars import MAX_CONVERTED_LENGTH
 
@@ -20,7 +20,7 @@ def readable(read: Callable[[str, Hints], T], text: str | None) -> T | None:
     if text is None or len(text) > MAX_CONVERTED_LENGTH:
         return None
     try:
-        return read(text, getattr(text, "hints", Hints()))
+        return read(text, getattr(text, "hints", NO_HINTS))
     except ConversionError:
         return None
 

@@ -18,8 +18,8 @@ _Address = tuple[str, frozenset[str]]
 class Evidence(NamedTuple):
     """In the order of weight, so that the greater is the likelier main item."""
 
-    named: bool
     own_url: bool
+    named: bool
     likeness: float
     """Between its name and the closest title, from 0 to 1."""
     mentions: int
