@@ -5,8 +5,11 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from pagelake.errors import PagelakeError
+
+DEFAULT_LAKE = Path("lake")
 
 COMMANDS = {
     "demo": "run the whole pipeline on a bundled example shop",
@@ -56,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="pagelake", description="URLs in, trustworthy tables out.")
     _add_locations(parser)
-    parser.set_defaults(config=".", lake="lake", stack=None)
+    parser.set_defaults(config=".", lake=DEFAULT_LAKE, stack=None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

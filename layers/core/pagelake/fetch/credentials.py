@@ -1,28 +1,16 @@
 """A host's headers, cookies and proxy, with their secrets filled in."""
 
-import os
 import re
 from collections.abc import Callable
 from urllib.parse import quote
 
 from pagelake.config.settings import FetchSettings
-from pagelake.errors import PagelakeError
 from pagelake.fetch.fetcher import Response
 
 _REFERENCE = re.compile(r"\$\{([^}]*)\}")
 _REDACTED = "[secret]"
 # Anything shorter would also match a page's ordinary text.
 _SHORTEST_REDACTED = 6
-
-
-def read_environment(reference: str) -> str:
-    """How secrets are read outside a stack."""
-    store, _, name = reference.partition(":")
-    if store != "env":
-        raise PagelakeError(f"${{{reference}}} can be read only by a stack; on a laptop write ${{env:NAME}}")
-    if not os.environ.get(name):
-        raise PagelakeError(f"the environment variable {name} is not set")
-    return os.environ[name]
 
 
 class Credentials:

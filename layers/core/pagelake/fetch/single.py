@@ -10,7 +10,6 @@ from pagelake import html, urls
 from pagelake.config.config import Config
 from pagelake.errors import UsageError
 from pagelake.fetch.client import HostClient
-from pagelake.fetch.credentials import read_environment
 from pagelake.fetch.fetcher import Fetcher, FetchError
 from pagelake.fetch.guard import AddressGuard
 from pagelake.fetch.http import HttpFetcher
@@ -23,6 +22,7 @@ from pagelake.frontier.leases import Pace
 from pagelake.frontier.policy import Policy
 from pagelake.raw.capture import Capture
 from pagelake.render.shell import is_html, is_shell
+from pagelake.secrets import read_environment
 
 
 def fetch_page(

@@ -35,7 +35,7 @@ _JOB_CACHE_SECONDS = 2
 
 
 class FetchWorker:
-    """`lane` is for the function that serves only one; each wake-up names its own. Use it in one event loop."""
+    """Serves both lanes, since each wake-up names its own. Use it in one event loop."""
 
     def __init__(
         self,

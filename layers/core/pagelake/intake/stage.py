@@ -89,7 +89,7 @@ def _refuse(ports: Ports, job_id: str, body: str, data: Any, problem: str) -> No
 def _continue(ports: Ports, job_id: str, address: str, deadline: float) -> None:
     job, work = load_job(ports.state, job_id), _list_work(address)
     if job is None or not find_work(ports.state, job_id, work):
-        return
+        return None
     intake = _Intake(ports, job)
     try:
         if not intake.read(address, deadline):
@@ -112,7 +112,7 @@ class _Intake:
         self._tally.flush()
 
     def read(self, address: str, deadline: float) -> bool:
-        """False if time ran out. Batches already added are read past, which is quick, and checked by a sum."""
+        """False if time ran out. Batches already added are read past, and checked by a sum."""
         ports, key = self._ports, (f"intake#{self._job.id}", url_key(address))
         stored = ports.state.get(*key)
         done, done_sum = (stored.value["batches"], stored.value["sum"]) if stored else (0, 0)

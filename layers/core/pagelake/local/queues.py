@@ -47,6 +47,10 @@ class MemoryQueues:
                     taken.append(body)
         return taken
 
+    def waiting(self, queue: QueueName) -> int:
+        with self._lock:
+            return len(self._due[queue])
+
     def __len__(self) -> int:
         with self._lock:
             return sum(map(len, self._due.values()))

@@ -63,7 +63,9 @@ class SqliteState:
         }
 
     def scan(self, partition: str, prefix: str = "", after: str = "", limit: int = 1000) -> list[Item]:
-        condition = f"partition = ? AND key {'>' if after >= prefix else '>='} ? AND key < ? ORDER BY key LIMIT ?"
+        condition = (
+            f"partition = ? AND key {'>' if after >= prefix else '>='} ? AND key < ? ORDER BY key LIMIT ?"
+        )
         return self._select(condition, partition, max(prefix, after), prefix + _LAST_CHARACTER, limit)
 
     def scan_due(self, partition: str, after: str = "", limit: int = 1000) -> list[Item]:
@@ -99,9 +101,14 @@ class SqliteState:
         with self._transaction() as db:
             return bool(db.execute(f"{_DELETE} AND version = ?", (partition, key, version)).rowcount)
 
-    def drop_expired(self, now: float) -> None:
+    def drop_expired(self, now: float, spared_jobs: Sequence[str] = ()) -> None:
+        """A job's items are in partitions that bear its id."""
+        spared = "SELECT 1 FROM json_each(?) WHERE instr(items.partition, json_each.value)"
         with self._transaction() as db:
-            db.execute("DELETE FROM items WHERE expires < ?", (now,))
+            db.execute(
+                f"DELETE FROM items WHERE expires < ? AND NOT EXISTS ({spared})",
+                (now, json.dumps(spared_jobs)),
+            )
 
     def _select(self, condition: str, *values: object) -> list[Item]:
         with self._lock, self._errors():
@@ -126,4 +133,7 @@ def _rows(items: Sequence[Item]) -> list[tuple[Any, ...]]:
     version = os.urandom(8).hex()
     for item in items:
         item.version = version
-    return [(item.partition, item.key, orjson.dumps(item.value), item.due, item.expires, version) for item in items]
+    return [
+        (item.partition, item.key, orjson.dumps(item.value), item.due, item.expires, version)
+        for item in items
+    ]

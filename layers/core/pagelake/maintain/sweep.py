@@ -1,5 +1,6 @@
 """Restores lost work: sends again the messages of whatever has stayed open too long."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Callable
@@ -27,7 +28,7 @@ def sweep(
             on_ended(job)
             mark_ended(ports, job.id)
         else:
-            sent += restore_work(ports, job.id, lambda work: is_overdue(ports, work), back_off=True)
+            sent += restore_work(ports, job.id, lambda work: is_overdue(ports, work))
     return sent
 
 
@@ -37,32 +38,21 @@ def is_overdue(ports: Ports, work: Item) -> bool:
     return bool(ports.now() - work.value["since"] > patience) or not ports.is_alive(work.value["owner"])
 
 
-def restore_work(
-    ports: Ports,
-    job_id: str,
-    is_lost: Callable[[Item], bool],
-    back_off: bool = False,
-    limit: int | None = None,
-) -> int:
-    lost = islice(
-        (work for work in list_work(ports.state, job_id) if work.value["body"] and is_lost(work)), limit
-    )
-    sent = 0
+def restore_work(ports: Ports, job_id: str, is_lost: Callable[[Item], bool], limit: int | None = None) -> int:
+    """`is_lost` may say yes to a bundle only if its writer can no longer be storing it."""
+    waiting = (work for work in list_work(ports.state, job_id) if work.value["body"] and is_lost(work))
+    lost, sent = islice(waiting, limit), 0
     while batch := list(islice(lost, 500)):
         messages: dict[QueueName, list[str]] = defaultdict(list)
         for work in batch:
             if (key := bundle_of(work.key)) and not ports.objects.exists(key):
-                # Its worker died before storing it, so the pages are still to-do; or it is about to store it.
-                if is_overdue(ports, work) or work.value["owner"] == ports.owner and not back_off:
-                    ports.state.delete_if(work.partition, work.key, work.version)
+                # Its writer died first, so its pages are still to-do.
+                ports.state.delete_if(work.partition, work.key, work.version)
                 continue
-            messages[work.value["queue"]].append(work.value["body"])
-            if back_off:
-                work.value |= {
-                    "since": ports.now(),
-                    "sweeps": work.value.get("sweeps", 0) + 1,
-                    "owner": ports.owner,
-                }
+            body = json.dumps({"bundle": key, "jobs": [job_id]}) if key else work.value["body"]
+            messages[work.value["queue"]].append(body)
+            if ports.remote:
+                work.value |= {"since": ports.now(), "sweeps": work.value.get("sweeps", 0) + 1}
                 ports.state.replace(work, work.version)
         for queue, bodies in messages.items():
             ports.queues.send(queue, bodies)

@@ -25,7 +25,8 @@ _ADDRESS = (
     r"(?:verify(?:ing)?|confirm|prove|make sure|check)(?: that)? you(?: are|'re|’re) "
     r"(?:not a (?:ro)?bot|(?:a )?(?:real )?(?:human|person))"
     r"|unusual (?:traffic|activity) from your|checking (?:your browser|if the site connection is secure)"
-    r"|enable javascript and cookies to continue|(?:you have|your (?:ip|request)(?: address)? has) been blocked"
+    r"|enable javascript and cookies to continue"
+    r"|(?:you have|your (?:ip|request)(?: address)? has) been blocked"
     r"|(?:complete|solve) the (?:security check|captcha|challenge)(?: below)? to (?:continue|access|proceed)"
     r"|made us think you were a bot|incapsula incident id|the requested url was rejected"
     r"|press (?:&|and) hold to confirm|please enable js and disable any ad blocker"
@@ -40,9 +41,9 @@ _TITLE_PARTS = re.compile(r" [|–—-] ")
 _TITLE = re.compile(rb"<title[^>]{0,100}>([^<]{1,200})", re.IGNORECASE)
 _SUSPECT_TITLE = re.compile(f"{_NOTICE}|{_ADDRESS}")
 _SUSPECT_WORDS = (
-    b"captcha", b"robot ", b"robot.", b"robot?", b"robot<", b"a bot", b"human", b"denied", b"blocked", b"unusual",
-    b"checking", b"incapsula", b"rejected", b"and cookies", b"ad blocker", b"forbidden", b"security check",
-    b"too many requests", b"real person",
+    b"captcha", b"robot ", b"robot.", b"robot?", b"robot<", b"a bot", b"human", b"denied", b"blocked",
+    b"unusual", b"checking", b"incapsula", b"rejected", b"and cookies", b"ad blocker", b"forbidden",
+    b"security check", b"too many requests", b"real person",
 )  # fmt: skip
 
 

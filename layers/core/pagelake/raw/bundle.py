@@ -3,6 +3,7 @@
 import json
 import os
 import time
+import uuid
 from dataclasses import MISSING, fields
 from http import HTTPStatus
 
@@ -52,10 +53,9 @@ class Bundle:
         return b"".join(self._members)
 
     def _append(self, kind: str, date: float, headers: str, *block: bytes) -> tuple[int, int]:
-        noise = os.urandom(16).hex()
         head = (
             f"WARC/1.1\r\nWARC-Type: {kind}\r\n"
-            f"WARC-Record-ID: <urn:uuid:{noise[:8]}-{noise[8:12]}-4{noise[13:16]}-8{noise[17:20]}-{noise[20:]}>\r\n"
+            f"WARC-Record-ID: <urn:uuid:{uuid.uuid4()}>\r\n"
             f"WARC-Date: {time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime(date))}\r\n"
             f"{headers}Content-Length: {sum(map(len, block))}\r\n\r\n"
         )

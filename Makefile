@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.lock
+
+export AWS_EC2_METADATA_DISABLED SAM_CLI_TELEMETRY
+SAM_CLI_TELEMETRY := 0
+test bench: AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: demo test lint format bench lock
+
+demo: $(VENV)/.installed
+	@$(BIN)/pagelake demo
+
+test: lint lint-template browser
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+lint: $(VENV)/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: $(VENV)/.dev-installed
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+bench: $(VENV)/.dev-installed browser
+	$(BIN)/python -m benchmarks $(if $(CORPUS),--corpus $(CORPUS)) $(ONLY)
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --group dev pyproject.toml --output-file requirements.lock
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pagelake needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock uv
+
+$(VENV)/.installed: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.dev-installed: $(VENV)/.installed
+	$(INSTALL) --editable '.[embeddings]' --group dev
+	@touch $@
+
+include browser.mk deploy.mk

@@ -1,0 +1,96 @@
+"""A lake in a folder."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pagelake.errors import UsageError
+from pagelake.local.folder import FolderStore
+from pagelake.local.owners import Owner
+from pagelake.local.queues import MemoryQueues
+from pagelake.local.sqlite import SqliteState
+from pagelake.ports import Ports, Queues
+from pagelake.raw.capture import RAW_PREFIX
+from pagelake.secrets import read_environment
+
+if TYPE_CHECKING:
+    import pyarrow
+
+    from pagelake.extract.worker import ExtractWorker
+
+
+def local_ports(lake: Path, queues: Queues | None = None) -> Ports:
+    sent = MemoryQueues() if queues is None else queues
+
+    def announce(key: str) -> None:
+        if key.startswith(RAW_PREFIX):
+            sent.send("extract", [json.dumps({"bundle": key})])
+
+    owner = Owner(lake / "state" / "users")
+    owner.clear_dead()
+    objects, state = FolderStore(lake, owner.scratch, announce), SqliteState(lake / "state" / "state.db")
+    return Ports(objects, state, sent, read_environment, owner.name, owner.is_alive)
+
+
+class Laptop:
+    def __init__(
+        self, config: Path, lake: Path, *, create: bool = False, allow_private: bool = False
+    ) -> None:
+        if not create and not any((lake / part).is_dir() for part in ("state", "raw")):
+            raise UsageError(
+                f"there is no lake in {lake}: start one with `pagelake run`, or name it with --lake"
+            )
+        self._config, self._lake, self._allow_private = config, lake.resolve(), allow_private
+        self._queues = MemoryQueues()
+        self._will_work = create
+        self._spare_extractor: ExtractWorker | None = None
+        self.ports = local_ports(self._lake, self._queues)
+
+    def query(self, sql: str) -> pyarrow.RecordBatchReader:
+        from pagelake.local.duck import query
+
+        return query(self.ports, self._lake, sql)
+
+    def read_config(self) -> dict[str, bytes]:
+        from pagelake.config.files import read_folder
+
+        return read_folder(self._config)
+
+    def write_config(self, files: Mapping[str, bytes]) -> None:
+        from pagelake.catalog.publish import publish
+
+        # Publishing checks the whole set, so a refusal leaves the user's files as they were.
+        publish(self.ports, {**self.read_config(), **files})
+        for name, data in files.items():
+            path = self._config / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f".{path.name}.new")
+            draft.write_bytes(data)
+            draft.replace(path)
+
+    def publish_config(self) -> None:
+        if self._will_work and not self._spare_extractor:
+            # It loads its libraries on another core meanwhile.
+            self._spare_extractor = self._new_extractor()
+        from pagelake.catalog.publish import publish
+
+        publish(self.ports, self.read_config())
+
+    def work(self, job_id: str, on_tick: Callable[[], None]) -> None:
+        from pagelake.local.runner import Runner
+
+        Runner(self.ports, self._queues, job_id, self._new_extractor, self._allow_private).run(on_tick)
+
+    def redrive(self) -> int:
+        """A laptop has no dead letters: what fails there stays open work, which `work` takes up."""
+        return 0
+
+    def _new_extractor(self) -> ExtractWorker:
+        from pagelake.extract.worker import ExtractWorker
+
+        spare, self._spare_extractor = self._spare_extractor, None
+        return spare or ExtractWorker(partial(local_ports, self._lake), self._queues)
