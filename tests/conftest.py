@@ -1,6 +1,9 @@
 import os
 
+import pytest
 from hypothesis import settings
+
+from tests.support.lake import Lake
 
 # Nothing here may reach real AWS or Claude, or report home.
 os.environ.update(
@@ -16,3 +19,8 @@ for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "AWS_
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def lake(tmp_path):
+    return Lake(tmp_path)
