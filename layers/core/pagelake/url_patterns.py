@@ -8,9 +8,9 @@ from urlpattern import URLPattern
 
 PARTS = ("protocol", "username", "password", "hostname", "port", "pathname", "search", "hash", "baseURL")
 
-_STARTS_WITH_HOST = re.compile(r"(?:\*\.)?[\w-]+(?:\.[\w-]+)+(?::\d+)?/")
+_HOST = re.compile(r"((?:\*\.)?[\w-]+(?:\.[\w-]+)+)(?::(\d+))?(?=/)")
 # The standard reads `*?` as an optional wildcard; whoever types `/list/*?page=*` means a query.
-_QUERY_AFTER_WILDCARD = re.compile(r"(?<=\*)\?(?=[^/]*=|\*)")
+_QUERY_MARK = re.compile(r"\\\?|(?<![(})])\?(?![/{)]|$)")
 
 
 class UrlPatterns:
@@ -45,21 +45,20 @@ def _compile(pattern: str | Mapping[str, str]) -> URLPattern:
         raise ValueError(f"{pattern!r} is not a URL pattern ({error}); {advice}") from None
 
 
-def _from_text(text: str) -> str:
-    pattern = _QUERY_AFTER_WILDCARD.sub(r"\\?", text)
-    if "://" in text.partition("?")[0]:
-        return pattern
-    if _STARTS_WITH_HOST.match(text):
-        host, _, rest = pattern.partition("/")
-        return f"*://{host if ':' in host else f'{host}:*'}/{rest}"
-    if text.startswith("/"):
-        return f"*://*:*{pattern}"
-    if text.startswith("*"):
-        # Braces keep the slash from being the wildcard's prefix, so `*/blog/*` matches /blog/x too.
-        return f"*://*:*{{/}}?{pattern}"
-    if text.startswith("?"):
-        return f"*://*:*/*\\{pattern}"
-    raise ValueError(f'"{text}" can match no URL; start it with / or *, as in /products/*')
+def _from_text(text: str) -> str | dict[str, str]:
+    path, *query = _QUERY_MARK.split(text, maxsplit=1)
+    search = "(.+)" if query == ["*"] else "".join(query)
+    if "://" in path:
+        return f"{path}\\?{search}" if query else path
+    parts = {"search": search} if query else {}
+    if host := _HOST.match(path):
+        parts |= {"hostname": host[1], "port": host[2] or "*"}
+        path = path[host.end() :]
+    elif path.startswith("*") and "=" in path and "/" not in path and not query:
+        return {"search": path}
+    elif not path.startswith(("/", "*")) and (path or not query):
+        raise ValueError(f'"{text}" can match no URL; start it with / or *, as in /products/*')
+    return parts | {"pathname": path or "*"}
 
 
 def _from_parts(parts: Mapping[str, str]) -> dict[str, str]:

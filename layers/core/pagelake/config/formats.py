@@ -48,6 +48,16 @@ class Step(Section):
     params: Uses = Field(min_length=1)
     """One extractor, or a list of conditions that must all pass."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_wrapped(cls, data: Any) -> Any:
+        kind = data.get("kind") if isinstance(data, dict) else None
+        if isinstance(kind, str) and not nearest(kind, ("extractor", "condition"), 0.8):
+            inner = f"{{kind: {kind}}}"
+            forms = f"{{kind: extractor, params: {inner}}} or {{kind: condition, params: [{inner}]}}"
+            raise Problem(f"a step is an extractor or a condition; write {forms}", ("kind",))
+        return data
+
     @model_validator(mode="after")
     def _has_one_extractor(self) -> Self:
         if self.kind == "extractor" and len(self.params) > 1:
@@ -85,6 +95,8 @@ class Manifest(Section):
 
 class HostFile(Section):
     """How one host is fetched, crawled and extracted."""
+
+    short_keys = ("fields", "steps", "rows", "baseSelector")
 
     schema_id: str | None = None
     """The schema that checks the map's records, and the name of their table."""

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from pagelake.config.wording import describe
 
@@ -87,5 +88,12 @@ def _validation_problems(error: ValidationError, path: Place) -> Iterator[Proble
         cause = detail.get("ctx", {}).get("error")
         if isinstance(cause, ValueError):
             yield from problems_of(cause, path + detail["loc"])
-        else:
+        elif not _follows_from_items(detail):
             yield Problem(describe(detail), path + detail["loc"])
+
+
+def _follows_from_items(detail: ErrorDetails) -> bool:
+    """A list counts as too short when its items are wrong, which is said already."""
+    if detail["type"] != "too_short":
+        return False
+    return bool(len(detail["input"]) >= detail["ctx"]["min_length"])

@@ -2,7 +2,7 @@
 
 import copy
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -19,6 +19,9 @@ class Strict(BaseModel):
         extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True, allow_inf_nan=False
     )
 
+    short_keys: ClassVar[tuple[str, ...]] = ()
+    """Keys of short forms, which a validator has rewritten by the time that keys are checked."""
+
     @model_validator(mode="before")
     @classmethod
     def _mark_unknown_keys(cls, data: Any) -> Any:
@@ -26,7 +29,7 @@ class Strict(BaseModel):
             return data
         valid = keys_of(cls)
         strangers = [key for key in data if key not in valid and key not in cls.model_fields]
-        return data | dict.fromkeys(strangers, UnknownKey(valid)) if strangers else data
+        return data | dict.fromkeys(strangers, UnknownKey(valid + cls.short_keys)) if strangers else data
 
 
 @cache

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import yaml
 
 from pagelake.config.problems import Place
+from pagelake.config.syntax import TOO_DEEP
 
 _ONE_SELECTOR = {
     "css",
@@ -39,13 +40,16 @@ _CAUSES = [
         (r"^(?:<{7}|={7}|>{7})", "a merge conflict was left in the file"),
         (r"^\s*```", "remove the code fence that was copied with the text"),
         (r"[:\[,-] *[“”„‘’]", CURLY),
-        (r"(?:: +|- +|\[ *|, +)([*@`%&!>|])(?![-+]?\s*$)", rf"YAML gives a leading \1 a meaning; {_QUOTE}"),
+        (
+            r"(?:: +|- +|\[ *|, +)([*@`%&!]|[>|](?![-+]?\s*$))",
+            rf"YAML gives a leading \1 a meaning; {_QUOTE}",
+        ),
         (r"[{\[].*[ \[]#[^\s#]", f"YAML reads # as the start of a comment; {_QUOTE}"),
         (r"(?:: +|- +)\[[^\]]*\] *[^\s,}\]#]", f"YAML reads a leading [ as a list; {_QUOTE}"),
         (r"[{\[].*[^\s:,{\[]\[", f"inside {{…}} or […], a [ ends the text; {_QUOTE}"),
         (r"""^[^{"']*: +[^{"'\s].*: """, f'YAML reads ": " as the end of a key; {_QUOTE}'),
         (
-            r"""^[ -]*\w+: +(["']).*\1.*\1[^\s,}\]]""",
+            r"""^[ -]*\w+: +(["']).*?\1[^\s,}\]]""",
             "the value holds its own kind of quote; wrap it in the other",
         ),
         (r"^[ -]*\w+:[^\s/]", "a key's colon needs a space after it"),
@@ -96,22 +100,25 @@ def in_key(key: str, in_braces: bool, line: str, end: int) -> str | None:
     return None
 
 
-def explain(error: yaml.MarkedYAMLError, source: Sequence[str]) -> tuple[str, int | None]:
+def explain(error: yaml.MarkedYAMLError, source: Sequence[str]) -> tuple[str, int]:
     """The likely cause of a syntax error, and its line."""
     problem = error.problem or "not valid YAML"
-    numbers = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
+    numbers = [mark.line for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    if "nesting depth" in problem:
+        return TOO_DEEP, numbers[0] + 1
     if "escape" in problem or "hexdecimal" in problem:
         return "in double quotes a backslash starts an escape; use single quotes", numbers[0] + 1
     if "quoted scalar" in (error.context or ""):
         return "a quote opens here and is never closed", numbers[-1] + 1
-    for number in numbers:
+    # An unclosed bracket shows only on the next line.
+    for number in [*numbers, max(numbers[0] - 1, 0)]:
         for pattern, cause in _CAUSES:
             if match := pattern.search(source[number][:500]):
                 return match.expand(cause), number + 1
     if "simple key" in (error.context or ""):
         return "this line has no colon after its key", numbers[-1] + 1
     advice = "check the brackets and quotes" if "flow" in (error.context or "") else "check the indentation"
-    return f"not valid YAML ({problem}); {advice} here and just above", numbers[0] + 1 if numbers else None
+    return f"not valid YAML ({problem}); {advice} here and just above", numbers[0] + 1
 
 
 def _nearest_key(path: Place) -> str | int | None:

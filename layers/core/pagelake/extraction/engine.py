@@ -38,8 +38,12 @@ class Engine:
     def from_file(cls, name: str, data: bytes | Mapping[str, Any], config: Config | None = None) -> Self:
         """An engine that applies a host file, a pipelines file or a crawl4ai schema, whatever the host."""
         document = load_document(name, data) if isinstance(data, bytes) else Document(name, dict(data))
-        engine = cls((config or Config()).applying(document))
-        engine.check_host_file(name)
+        return cls.from_document(document, config or Config())
+
+    @classmethod
+    def from_document(cls, document: Document, config: Config) -> Self:
+        engine = cls(config.applying(document))
+        engine.check_host_file(document.name)
         return engine
 
     def extract(

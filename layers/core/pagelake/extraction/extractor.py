@@ -53,6 +53,8 @@ class Result:
     lacks_fields: bool = False
     reason: str | None = None
     """Why there are no rows, when there are none."""
+    truly_empty: bool = False
+    """Despite `lacks_fields`, the page is of the expected kind, and only its list has no items."""
 
 
 class Extractor(Protocol):

@@ -59,5 +59,7 @@ class Extraction:
     """False if nothing said what to extract from the host, so that the page became a document."""
     lacks_fields: bool = False
     """A map ran and found no value for a required field, or nothing at all: a browser might."""
+    unrecognised: list[str | None] = field(default_factory=list)
+    """Schemas (None for `records`) whose extractor found nothing it knew, as on a block page: no removal."""
     questions: list[Question] = field(default_factory=list)
     """If there are any, the rest is incomplete and must not be committed."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from pagelake import html
+from pagelake.extraction.outcome import ExtractionError
 
 
 @dataclass
@@ -30,14 +31,13 @@ class Page:
     @cached_property
     def document(self) -> html.Document:
         """The tree, parsed on first use and shared by every pipeline, so nobody may change it."""
+        if reason := html.refusal(self.body):
+            raise ExtractionError(reason)
         return html.parse(self.body, self.content_type)
 
     @cached_property
     def source(self) -> str:
         """The body as text, in the encoding that a browser would choose."""
-        import webencodings
-
         is_markup = "ml" in self.content_type.partition(";")[0].lower()
-        label = html.charset_of(self.content_type) or (self.document.encoding if is_markup else None)
-        text: str = webencodings.decode(self.body, label or "utf-8")[0]
-        return text
+        chosen = f"text/html; charset={self.document.encoding}" if is_markup else self.content_type
+        return html.decode(self.body, chosen)

@@ -34,13 +34,14 @@ class CompiledPipeline:
     def actions(self) -> list[Action]:
         return [step for step in self.steps if isinstance(step, Action)]
 
-    def run(self, page: Page, memory: Memory, results: list[Result]) -> str | None:
+    def run(self, page: Page, memory: Memory, results: list[tuple[Extractor, Result]]) -> str | None:
         """Add each extractor's result to `results`. Returns the objection of a condition that stopped it."""
         passages: list[Passage] | None = None
         for step in self.steps:
             try:
                 if isinstance(step, Action):
-                    results.append(result := step.extractor.extract(page, passages, memory))
+                    result = step.extractor.extract(page, passages, memory)
+                    results.append((step.extractor, result))
                     passages = passages if result.passages is None else result.passages
                 elif objection := step.condition.objection(page, memory):
                     return self._about(f"condition {step.kind}: {objection}")

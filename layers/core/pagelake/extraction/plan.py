@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pagelake.extraction.extractor import Memory, Result
-from pagelake.extraction.outcome import Extraction, ExtractionError, NeedsModelError, Question
+from pagelake.extraction.extractor import Extractor, Memory, Result
+from pagelake.extraction.outcome import Extraction, ExtractionError, NeedsModelError, Question, Reject
 from pagelake.extraction.page import Page
 from pagelake.extraction.pipeline import CompiledPipeline
 
 MAX_REASON_LENGTH = 1000
+_NOTHING = "nothing was found to extract"
 
 
 class NoMemory:
@@ -44,14 +45,14 @@ class Plan:
 
     def _run(self, page: Page, memory: Memory) -> Extraction:
         extraction = Extraction(mapped=self.mapped)
-        results: list[Result] = []
+        results: list[tuple[Extractor, Result]] = []
         objections = []
         for pipeline in self.pipelines:
             try:
                 objections.append(pipeline.run(page, memory, results))
             except NeedsModelError as needs:
                 extraction.questions += needs.questions
-        for result in results:
+        for _, result in results:
             extraction.rows += result.rows
             extraction.rejects += result.rejects
             extraction.lacks_fields |= result.lacks_fields
@@ -59,8 +60,9 @@ class Plan:
             extraction.status, extraction.reason = "failed", "the page needs a model's answer"
         elif not results:
             extraction.status, extraction.reason = "skipped", _reason(objections)
-        elif not extraction.rows or extraction.rejects:
-            _explain_shortfall(extraction, results)
+        elif not extraction.rows or extraction.rejects or extraction.lacks_fields:
+            _note_unrecognised(extraction, results)
+            _explain_shortfall(extraction, [result for _, result in results])
         return extraction
 
 
@@ -68,16 +70,28 @@ def failure(reason: str, mapped: bool = True) -> Extraction:
     return Extraction("failed", _reason([reason]), mapped=mapped)
 
 
+def _note_unrecognised(extraction: Extraction, results: Sequence[tuple[Extractor, Result]]) -> None:
+    """Finding nothing at all is no proof that the records are gone. With required fields, it is a reject."""
+    for extractor, result in results:
+        if not result.lacks_fields or result.rows or result.rejects or result.truly_empty:
+            continue
+        extraction.unrecognised += [schema.name for schema in extractor.schemas] or [None]
+        for schema in extractor.schemas:
+            if schema.required and not schema.builtin and not extraction.rows:
+                error = f"{', '.join(schema.required)}: required, but {result.reason or _NOTHING}"
+                extraction.rejects.append(Reject({}, [_reason([error])], schema.name))
+
+
 def _explain_shortfall(extraction: Extraction, results: Sequence[Result]) -> None:
     lost = [reject for reject in extraction.rejects if not reject.kept]
-    if extraction.rows:
+    if extraction.rows and extraction.rejects:
         count = len(lost)
         what = f"{count} record{'s' * (count > 1)} rejected" if lost else "a value was left out"
         extraction.reason = _reason([f"{what}: {'; '.join((lost or extraction.rejects)[0].errors[:3])}"])
     elif lost:
         extraction.status, extraction.reason = "rejected", _reason(lost[0].errors[:3])
-    else:
-        extraction.reason = _reason([result.reason for result in results]) or "nothing was found to extract"
+    elif not extraction.rows:
+        extraction.reason = _reason([result.reason for result in results]) or _NOTHING
 
 
 def _reason(parts: Sequence[str | None]) -> str:

@@ -19,9 +19,8 @@ class Needs(IntEnum):
     """Neighbouring conditions run in this order, so a page refused for its URL is never parsed."""
 
     METADATA = 0
-    BODY = 1
-    TREE = 2
-    OTHER_PAGES = 3
+    TREE = 1
+    OTHER_PAGES = 2
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from pagelake.regexes import Pattern, SlowPatternError
 
 _TARGETS: dict[str, tuple[Needs, str, Callable[[Page], str]]] = {
     "url": (Needs.METADATA, "the URL", lambda page: page.url),
-    "html": (Needs.BODY, "the page's source", lambda page: page.source),
+    "html": (Needs.TREE, "the page's source", lambda page: page.source),
     "text": (Needs.TREE, "the page's text", lambda page: html.text_of(page.document)),
 }
 
