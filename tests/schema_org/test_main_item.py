@@ -1,5 +1,6 @@
 import pytest
 
+from pagelake.extraction.outcome import ExtractionError
 from tests.support.markup import URL, record_of, result_of, script
 
 
@@ -106,6 +107,12 @@ def test_of_one_events_dates_only_the_pages_own_is_taken():
         == "2026-03-05"
     )
     assert record_of("<h1>Gig</h1>" + script(dates), "Event", "https://a.example/gig") is None
+
+
+def test_references_that_multiply_are_refused():
+    offers = {"@id": "#all", "offers": [{"price": 1}] * 2000}
+    with pytest.raises(ExtractionError, match="@id references"):
+        result_of(script(offers, KETTLE | {"offers": [{"@id": "#all"}] * 2000}))
 
 
 def test_references_in_a_circle_end():

@@ -135,11 +135,13 @@ def test_variants_that_point_at_their_group_are_read_as_the_group():
 def test_microdata_as_pages_write_it():
     markup = """<base href="/media/">
       <div itemscope itemtype="http://schema.org/Product" itemref="extra">
-      <p itemprop="brand" itemscope itemtype="http://schema.org/Brand"><span itemprop="name">Ann</span></p>
+      <p itemprop="brand" itemscope itemtype="http://schema.org/Brand">
+        <span itemprop="name">Ann</span></p>
       <h1 itemprop="name">Steel<br>Kettle<script>track()</script></h1>
       <img itemprop="image" src="k.jpg">
       <a itemprop="category" href="/kitchen">Kitchen</a>
-      <div itemprop="offers" itemtype="http://schema.org/Offer"><del itemprop="price">1.499 €</del>
+      <div itemprop="offers" itemtype="http://schema.org/Offer">
+        <del itemprop="price">1.499 €</del>
         <b itemprop="price">1.299 €</b>
         <link itemprop="availability" href="https://schema.org/PreOrder"></div>
       </div><p id="extra"><span itemprop="sku mpn" content="K1">Item K1</span></p>"""

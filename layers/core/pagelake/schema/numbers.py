@@ -8,9 +8,11 @@ from pagelake.schema import locales
 from pagelake.schema.digits import ARABIC_DECIMAL, simplified
 from pagelake.schema.hints import Hints
 from pagelake.schema.plain import INT64, ConversionError
-from pagelake.schema.surroundings import is_negative
+from pagelake.schema.surroundings import has_money, is_negative
 
 _PARTS = re.compile(rf"(\D*?)((?:(?<![\w.,])[.,])?\d+(?:[., '{ARABIC_DECIMAL}]\d+)*)(\D*)")
+# Cents set in an element of their own: "$19 .99".
+_SPACED_CENTS = re.compile(r"(?<=\d)(?: [.,] ?|\. )(?=\d\d(?!\d))")
 _EXPONENT = re.compile(r"[+-]?\d+(?:\.\d+)?[eE][+-]?\d{1,3}")
 _DIGITS = re.compile(
     r"(?P<whole>\d*|[1-9]\d{0,2}(?P<group>[., '])\d{3}(?:(?P=group)\d{3})*"
@@ -47,6 +49,8 @@ def read_digits(text: str, hints: Hints, whole: bool = False) -> str:
     """The number as Python spells it."""
     text = simplified(text)
     parts = _PARTS.fullmatch(text)
+    if parts is None and has_money(text):
+        parts = _PARTS.fullmatch(_SPACED_CENTS.sub(lambda mark: mark[0].strip(), text))
     if parts is None:
         if _EXPONENT.fullmatch(text):
             return text
@@ -74,6 +78,8 @@ def _ungrouped(digits: str) -> str:
 def _separates_thousands(before: str, digits: str, after: str, hints: Hints, whole: bool) -> bool:
     """Settles `1.299` and `1,299`."""
     mark = digits[-4]
+    if after.startswith((",-", ".-")) and after[0] != mark:  # the dash stands for the cents
+        return True
     if hints.machine and before in ("", "-", "+") and not after and (mark == "." or not hints.locale):
         return mark == ","
     if hints.locale:

@@ -9,7 +9,7 @@ from pagelake.schema.currencies import is_currency
 from pagelake.schema.plain import ConversionError
 
 _MAGNITUDES = """
-mr k m b g t bn mn mm mln mld mrd mio md mds mi bi tn tri cr l lac lacs lakh lakhs crore crores grand
+mr n k m b g t bn mn mm mln mld mrd mio md mds mi bi tn tri cr l lac lacs lakh lakhs crore crores grand
 dozen dozens hundred hundreds thousand thousands half quarter tsd tausend mil mila mille duizend
 tusen tusind tis tys tuh e tuhat tuhatta mia mill milj mlr mlrd mjd mlg bil bill bio trln tril
 hiljada hiljade elfu libo ezer mii bin rb ribu jt juta tr triệu nghìn ngàn tỷ тыс тис хил млн млрд
@@ -42,8 +42,8 @@ def is_negative(before: str, after: str, locale: str | None) -> bool:
     before = _DECORATION.sub(" ", before.rpartition(":")[2] if _is_label(before) else before)
     leading, trailing = locales.words_of(before), locales.words_of(after)
     _check_marks(before, after)
-    if trailing and not re.match(r" ?[/(|·•,;]", after):
-        _check_scale(trailing[0], _has_money(before), locale)
+    if trailing and not re.match(r" ?[/|·•,;]", after):
+        _check_scale(trailing[0], has_money(before), locale)
     words = [word for word in (*leading, *trailing) if not is_currency(word)]
     if qualifiers := _QUALIFIER_WORDS.intersection(word.lower() for word in words):
         raise ConversionError(f'is qualified by "{min(qualifiers)}"; pick the number with a regex')
@@ -85,14 +85,14 @@ def _check_scale(word: str, is_money: bool, locale: str | None) -> None:
         raise ConversionError(f'may be scaled by "{word}"; give a locale')
 
 
-def _has_money(text: str) -> bool:
+def has_money(text: str) -> bool:
     signed = any(unicodedata.category(mark) == "Sc" for mark in text)
     return signed or any(map(is_currency, locales.words_of(text)))
 
 
 def _has_minus(before: str, after: str, words: list[str]) -> bool:
     if "(" in before and ")" in after and not words and "-" not in before:
-        if not _has_money(before + after):
+        if not has_money(before + after):
             raise ConversionError("could be negative or an aside; pick the number with a regex")
         return True
     if "-" not in before:

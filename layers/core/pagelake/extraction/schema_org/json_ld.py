@@ -9,6 +9,7 @@ from typing import Any
 
 from pagelake import html
 from pagelake.extraction import lenient_json
+from pagelake.extraction.outcome import ExtractionError
 from pagelake.extraction.schema_org.items import Item, term
 from pagelake.schema.hints import MACHINE, HintedText
 
@@ -26,14 +27,27 @@ _TELLING_ROLES = frozenset(
     }
 )
 _Node = dict[str, Any]
+_FREE_STEPS = 200_000
+_STEPS_PER_PROPERTY = 20
+
+
+class _Graph:
+    """A page's nodes. References let a small graph stand for a huge tree, so reading it has a budget."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[str, _Node] = {}
+        self.steps_left = _FREE_STEPS
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise ExtractionError("the page's JSON-LD repeats itself too often through @id references")
 
 
 class _JsonItem(Item):
-    def __init__(
-        self, node: _Node, by_id: dict[str, _Node], parent: Item | None = None, role: str = ""
-    ) -> None:
+    def __init__(self, node: _Node, graph: _Graph, parent: Item | None = None, role: str = "") -> None:
         self._node = node
-        self._by_id = by_id
+        self._graph = graph
         self.parent = parent
         self.role = role
         self.variants: list[Item] = []
@@ -42,10 +56,11 @@ class _JsonItem(Item):
     def _properties(self) -> _Node:
         """A reference has the properties of the node that it names."""
         identifier = self._node.get("@id")
-        named = self._by_id.get(identifier, {}) if isinstance(identifier, str) else {}
+        named = self._graph.by_id.get(identifier, {}) if isinstance(identifier, str) else {}
         # Templates give one @id, the page's URL, to things of different types.
         if "@type" in self._node and named.get("@type") != self._node["@type"]:
             named = {}
+        self._graph.spend(len(named))
         return {term(key): value for node in (named, self._node) for key, value in node.items()}
 
     @cached_property
@@ -59,20 +74,21 @@ class _JsonItem(Item):
         while pending:
             value = pending.pop()
             if isinstance(value, list):
+                self._graph.spend(len(value))
                 pending += reversed(value)
             elif isinstance(value, dict):
                 wrapped = [value[key] for key in ("@value", "@list", "@set") if key in value]
                 if wrapped or all(key.isdigit() for key in value):  # PHP writes a list with gaps as an object
                     pending.append(wrapped or list(value.values()))
                 else:
-                    yield _JsonItem(value, self._by_id, self, name)
+                    yield _JsonItem(value, self._graph, self, name)
             elif value is not None and not isinstance(value, bool):
                 yield HintedText(str(value), MACHINE)
 
 
 def json_ld_items(document: html.Document, types: frozenset[str]) -> list[Item]:
     """The items of these types at any depth, in the page's order."""
-    by_id: dict[str, _Node] = {}
+    graph = _Graph()
     found: list[_JsonItem] = []
     roles: dict[str, str] = {}
     pending: list[tuple[Any, Item | None, str]] = [(_scripts(document), None, "")]
@@ -81,12 +97,13 @@ def json_ld_items(document: html.Document, types: frozenset[str]) -> list[Item]:
         if isinstance(value, list):
             pending += [(each, parent, role) for each in reversed(value) if isinstance(each, dict | list)]
             continue
+        graph.steps_left += _STEPS_PER_PROPERTY * len(value)
         identifier = value.get("@id")
-        if isinstance(identifier, str) and len(value) > len(by_id.get(identifier, "@")):
-            by_id[identifier] = value
+        if isinstance(identifier, str) and len(value) > len(graph.by_id.get(identifier, "@")):
+            graph.by_id[identifier] = value
         if isinstance(identifier, str) and role in _TELLING_ROLES and not _is_breadcrumb(parent):
             roles[identifier] = "mainentity" if roles.get(identifier) == "mainentity" else role
-        item = _JsonItem(value, by_id, parent, role)
+        item = _JsonItem(value, graph, parent, role)
         if not types.isdisjoint(_types_of(value)):
             found.append(item)
         for key, each in reversed(value.items()):
