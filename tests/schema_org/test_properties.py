@@ -161,7 +161,8 @@ def test_microdata_as_pages_write_it():
 
 def test_rdfa_lite():
     markup = """<div vocab="https://schema.org/" typeof="Product"><h1 property="name">Kettle</h1>
-      <p property="offers" typeof="Offer"><span property="schema:price" content="5.50">5,50</span></p></div>"""
+      <p property="offers" typeof="Offer">
+      <span property="schema:price" content="5.50">5,50</span></p></div>"""
     assert record_of(markup) == {"name": "Kettle", "price": 5.5}
 
 
