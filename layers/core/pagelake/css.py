@@ -16,7 +16,6 @@ _ALTERNATIVES = {
     r":(?:first|last|eq|lt|gt|even|odd|nth)(?![\w-])": "use :nth-child(), or an XPath such as (//li)[2]",
     r":(?:has-text|text|text-is|icontains|-soup-contains-own)\(": 'use :contains("…"), or `label`',
     r"::": "only ::text and ::attr(name) are read, and only at the end",
-    r"[.#]\d": 'a name that starts with a digit is written [id="1a"] or [class~="1a"]',
     r"\.[\w-]+[:/]\w": 'a class with ":" or "/" in its name is written [class~="md:flex"]',
     r"[“”‘’]": "use straight quotes",
 }

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from operator import methodcaller
 from typing import Any
 
 import turbohtml
@@ -97,9 +98,9 @@ def refusal(body: bytes) -> str | None:
     """
     if len(body) // 3 * (2 + _MAX_REOPENED) <= MAX_NODES:
         return None
-    tags = body.count(b"<") - body.count(b"</")
-    if tags * (2 + _MAX_REOPENED) <= MAX_NODES:
+    if (brackets := body.count(b"<")) * (2 + _MAX_REOPENED) <= MAX_NODES:
         return None
+    tags = brackets - body.count(b"</")
     left_open = sum(-1 if closes else 1 for closes in _FORMATTING_TAG.findall(body))
     if tags * (2 + min(max(left_open, 0), _MAX_REOPENED)) <= MAX_NODES:
         return None
@@ -122,7 +123,7 @@ def _settled(document: Document) -> Document:
 
 def base_url(document: Document, url: str) -> str:
     """What the document's links resolve against."""
-    return document.base_url(url)
+    return document.base_url(url) if document.select_one("base") else url
 
 
 def is_unseen(element: Element) -> bool:
@@ -230,10 +231,7 @@ class Selector:
         by_xpath = parts.contains or parts.beyond_descendants
         self.for_browsers = _as_xpath(parts) if by_xpath else standard
 
-        def native(node: Node) -> list[Any]:
-            return node.select(standard)
-
-        elements = _css_by_xpath(parts) if by_xpath else native
+        elements = _css_by_xpath(parts) if by_xpath else methodcaller("select", standard)
         if name := parts.attribute:
             return lambda node: [value for match in elements(node) if (value := match.attr(name)) is not None]
         if parts.text_nodes:

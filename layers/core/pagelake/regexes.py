@@ -35,7 +35,11 @@ class Pattern:
             raise ValueError(f"invalid regex {source!r}: {error}") from None
         self.source = source
         self.groups = self._compiled.groups
-        self.group_names = frozenset(self._compiled.groupindex)
+
+    def checked_group(self, group: int | str) -> int | str:
+        if group not in self._compiled.groupindex and group not in range(self.groups + 1):
+            raise ValueError(f"the regex has no group {group}")
+        return group
 
     def search(self, text: str) -> Match[str] | None:
         return self._in_time(lambda: self._compiled.search(text, timeout=MAX_SECONDS))

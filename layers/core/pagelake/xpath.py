@@ -12,7 +12,7 @@ _LITERAL = re.compile(r""""[^"]*"|'[^']*'""")
 _PREDICATE = re.compile(r"\[[^\[\]]*\]")
 _XPATH_ONLY = re.compile(
     r"^\s*(?:[/(@]|\.\.|\.\s*$|[\w-]+\()|(?<!\\)[/@]|\[\d+\]|\[(?:last|position|text|contains)\("
-    r"|\b(?:self|child|parent|attribute|(?:ancestor|descendant)(?:-or-self)?|(?:following|preceding)(?:-sibling)?)::"
+    r"|(?<![\w.#-])(?:self|child|parent|attribute|(?:ancestor|descendant)(?:-or-self)?|(?:following|preceding)(?:-sibling)?)::"
 )
 _ATTRIBUTE_PATH = re.compile(
     r"(?:(?:string|normalize-space)?\()*(?:[^|,(=<>]*/)?(?:@|attribute::)([\w:.-]+)\)*"

@@ -163,6 +163,8 @@ class _Reader:
             self.position += 1
             while self._has_more("]"):
                 items.append(self.value(depth + 1))
+                if self.skip().isdigit():  # 1 299 may be one number or two
+                    raise self.error("a missing comma")
             return items
         return self._string(_STRINGS[first]) if first in _STRINGS else self._constant()
 

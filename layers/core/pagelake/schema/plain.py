@@ -35,8 +35,14 @@ def plain(value: Any, depth: int = 0) -> Any:
         return value if math.isfinite(value) else str(value)
     if depth > MAX_VALUE_DEPTH:
         raise ConversionError(f"is nested more than {MAX_VALUE_DEPTH} deep")
-    if isinstance(value, Mapping):
-        return {plain_text(str(key)): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, dict | Mapping):
+        # Nearly every key and value is ASCII text already, and calls for them add up over a listing.
+        return {
+            key if type(key) is str and key.isascii() else plain_text(str(key)): (
+                item if type(item) is str and item.isascii() else plain(item, depth + 1)
+            )
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [plain(item, depth + 1) for item in value]
     return value.isoformat() if isinstance(value, date) else plain_text(str(value))

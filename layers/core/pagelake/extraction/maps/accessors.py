@@ -31,14 +31,16 @@ def reader(accessor: Accessor | None, selector: html.Selector, resolves: bool) -
     if name := selector.attribute:
         return lambda match, visit: _attribute_value(name, match, visit, resolves)
     from_node = _node_reader(accessor, resolves)
+    if selector.kind == "css" and not selector.gives_text:
+        return from_node
 
     def read(match: Any, visit: Visit) -> Any:
+        if type(match) is str:
+            return html.collapse(match)
         if isinstance(match, html.Node):
             return from_node(match, visit)
         if isinstance(match, html.Attribute):
             return _attribute_value(match.name, match, visit, resolves)
-        if isinstance(match, str):
-            return html.collapse(match)
         return _number(match) if isinstance(match, float) else match
 
     return read

@@ -24,6 +24,8 @@ class Reading(NamedTuple):
     """How many different fields the page gave a value for."""
     reason: str | None = None
     """Why there are no records, when there are none."""
+    truly_empty: bool = False
+    """The page is the listing that the map is for, and has no items."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +45,13 @@ class CompiledMap:
         record = self.top.read(PAGE, visit)
         # Constants, context and defaults would make a record of any page, an error page too.
         if not visit.found and self.top.reads_page:
-            return Reading([], reason=f"the map matched nothing on this page ({self._first_miss(page)})")
+            reason = f"the map matched nothing on this page ({self._first_miss(page)})"
+            return Reading([], 0, reason, truly_empty=bool(self.when) and self._has_no_items(page))
         records = list(rows_of(record, self.rows, visit)) if self.rows else [record]
         if not records:
             path = ".".join(self.rows)
-            return Reading(
-                [], reason=f"the map found no items for rows: {path} ({self._first_miss(page, path)})"
-            )
+            reason = f"the map found no items for rows: {path} ({self._first_miss(page, path)})"
+            return Reading([], len(set(visit.found)), reason, truly_empty=self._has_no_items(page))
         return Reading(records, len(set(visit.found)))
 
     def applies_to(self, page: Page) -> bool:
@@ -67,6 +69,13 @@ class CompiledMap:
         wanted = None if names is None else set(names)
         groups = _selectors(self.top, self.rows, wanted)
         return list(dict.fromkeys(html.any_of(group) for group in groups if group))
+
+    def _has_no_items(self, page: Page) -> bool:
+        """Items that are there and give no values are a changed layout, not an emptied listing."""
+        if not self.rows:
+            return False
+        field = self.top.fields[self.rows[0]]
+        return not isinstance(field, Rooted) or len(self.rows) > 1 or not field.scopes(PAGE, Visit(page))
 
     def _first_miss(self, page: Page, path: str = "") -> str:
         for report in reports(self.top, [PAGE], Visit(page)):

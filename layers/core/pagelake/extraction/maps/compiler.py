@@ -11,7 +11,7 @@ from pagelake.config.problems import Collector, Problem, within
 from pagelake.config.strict import validated
 from pagelake.extraction.maps import steps
 from pagelake.extraction.maps.compiled import CompiledMap
-from pagelake.extraction.maps.fields import Attempt, Field, Object, Rooted, Value
+from pagelake.extraction.maps.fields import Attempt, Field, Object, Rooted, Value, Values
 from pagelake.extraction.maps.lookups import Lookup, Selected
 from pagelake.extraction.maps.model import Item, Map, MapField, Root, Way
 from pagelake.extraction.maps.rows import prepare_rows
@@ -130,7 +130,7 @@ def _value(item: Item, setting: _Setting) -> Value:
         inherited = {"locale": way.locale or item.locale, "format": way.format or item.format}
         with within("fallback", number):
             attempts += _attempts(way.model_copy(update=inherited), item, setting)
-    return Value(setting.path, attempts, every=item.all, first=item.first, default=item.default)
+    return (Values if item.all else Value)(setting.path, attempts, item.default, item.first)
 
 
 def _attempts(way: Way, item: Item, setting: _Setting) -> list[Attempt]:

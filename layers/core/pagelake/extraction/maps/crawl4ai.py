@@ -13,7 +13,7 @@ from pagelake.config.strict import Strict, validated
 from pagelake.config.wording import nearest
 from pagelake.regexes import Pattern
 
-_ITEMS = "baseSelector"  # the list of base matches, under a name that no field of theirs has
+_ITEMS = "baseSelector"
 _CONTAINERS = ("nested", "list", "nested_list")
 
 Type = Literal["text", "attribute", "html", "regex", "nested", "list", "nested_list", "computed"]
@@ -136,7 +136,9 @@ def _reading(field: _Field, selector: html.Selector) -> dict[str, Any]:
         if not field.pattern:
             raise Problem('missing key "pattern"')
         with within("pattern"):
-            group = min(Pattern(field.pattern).groups, 1) if field.group is None else field.group
+            pattern = Pattern(field.pattern)
+        with within("group"):
+            group = pattern.checked_group(min(pattern.groups, 1) if field.group is None else field.group)
         # The pattern was written for a link as the page spells it.
         ours |= {"regex": {"pattern": field.pattern, "group": group}, "absolute": False}
     return ours

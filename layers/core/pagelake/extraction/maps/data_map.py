@@ -72,11 +72,11 @@ class DataMap:
         """Valid rows count first, then a `when` that matched, then fields found, then order."""
         fits, results = [], []
         for each in self._maps:
-            records, fields_found, reason = each.read(page)
+            records, fields_found, reason, truly_empty = each.read(page)
             if records:
                 result = checked_result(records, self._schema, page, self._kind, self._locale)
             else:
-                result = Result(lacks_fields=True, reason=reason)
+                result = Result(lacks_fields=True, reason=reason, truly_empty=truly_empty)
             unconverted = len(
                 {error.partition(":")[0] for reject in result.rejects for error in reject.errors}
             )

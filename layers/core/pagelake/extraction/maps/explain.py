@@ -65,7 +65,7 @@ def _value_report(field: Value, scopes: Sequence[Scope], visit: Visit) -> Report
 
 def _winner(field: Value, scope: Scope, visit: Visit) -> Attempt | None:
     for attempt in field.attempts:
-        alone = Value(field.path, [attempt], every=False, first=field.first, default=None)
+        alone = Value(field.path, [attempt], first=field.first)
         if alone.read(scope, visit) not in (None, "", [], {}):
             return attempt
     return None

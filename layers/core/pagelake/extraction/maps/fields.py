@@ -10,10 +10,12 @@ from typing import Any
 from pagelake import html
 from pagelake.extraction.maps.lookups import Constant, FromContext, Lookup, Selected
 from pagelake.extraction.maps.steps import Step
-from pagelake.extraction.maps.visit import Scope, Visit
+from pagelake.extraction.maps.visit import PAGE, Scope, Visit
 from pagelake.extraction.outcome import ExtractionError
 
-_BYTES_PER_ITEM = 200
+# Items are charged for as a whole, and of their values only the large ones.
+_BYTES_PER_ITEM = 400
+_SMALL_VALUE = 100
 
 
 @dataclass(slots=True)
@@ -27,54 +29,70 @@ class Attempt:
     def reads_page(self) -> bool:
         return not isinstance(self.lookup, Constant | FromContext)
 
+    def values(self, scope: Scope, visit: Visit) -> Iterator[Any]:
+        for match in self.lookup.matches(scope, visit):
+            value = self.lookup.read(match, visit)
+            visit.spend(len(value) if isinstance(value, str) else 0)
+            yield from self.refined(value, visit)
+
     def refined(self, value: Any, visit: Visit) -> list[Any]:
-        values = [value]
+        values = [value] if value or value == 0 else []
         for step in self.steps:
             values = [result for each in values for result in step(each, visit)]
         return values
 
 
 class Value:
+    """The first value that is not empty, from the first attempt that has one."""
+
     def __init__(
-        self, path: str, attempts: Sequence[Attempt], *, every: bool, first: bool, default: Any
+        self, path: str, attempts: Sequence[Attempt], default: Any = None, first: bool = False
     ) -> None:
         self.path = path
         self.attempts = attempts
-        self.every = every
-        self.first = first
         self.default = default
+        self.first = first
         self.reads_page = any(attempt.reads_page for attempt in attempts)
         self._unpacked = [(each.lookup.matches, each.lookup.read, each, each.reads_page) for each in attempts]
 
     def read(self, scope: Scope, visit: Visit) -> Any:
-        try:
-            value = self._read(scope, visit)
-        except ValueError as error:
-            raise ExtractionError(f'field "{self.path}": {error}') from None
-        if value is not None:
-            return value
-        return [] if self.every and self.default is None else self.default
-
-    def _read(self, scope: Scope, visit: Visit) -> Any:
+        """Runs for every field of every row, which is why it is one function."""
         blank = None
-        for matches, read, attempt, reads_page in self._unpacked:
-            values = []
-            for match in matches(scope, visit):
-                value = read(match, visit)
-                visit.spend(len(value) if isinstance(value, str) else 0)
-                if value or value == 0:
-                    values += attempt.refined(value, visit) if attempt.steps else [value]
-                    if values and not self.every:
+        try:
+            for matches, read, attempt, reads_page in self._unpacked:
+                for match in matches(scope, visit):
+                    value = read(match, visit)
+                    if isinstance(value, str) and len(value) > _SMALL_VALUE:
+                        visit.spend(len(value))
+                    if attempt.steps:
+                        value = next(iter(attempt.refined(value, visit)), None)
+                    if value or value == 0:
+                        if reads_page:
+                            visit.found.append(self.path)
+                        return value
+                    if blank is None and (self.first or value != ""):
+                        blank = value  # JSON's [] and {} say more than null does
+                    if self.first:
                         break
-                elif blank is None and not attempt.steps and (self.first or value != ""):
-                    blank = value  # JSON's [] and {} say more than null does
-                if self.first:
-                    break
-            if values:
-                if reads_page:
-                    visit.found.append(self.path)
-                return values if self.every else values[0]
-        return None if self.every else blank
+                    visit.spend(0)
+        except ValueError as error:
+            raise _failure(self.path, error) from None
+        return self.default if blank is None else blank
+
+
+class Values(Value):
+    """Every value that is not empty, from the first attempt that has any."""
+
+    def read(self, scope: Scope, visit: Visit) -> Any:
+        try:
+            for attempt in self.attempts:
+                if values := list(attempt.values(scope, visit)):
+                    if attempt.reads_page:
+                        visit.found.append(self.path)
+                    return values
+        except ValueError as error:
+            raise _failure(self.path, error) from None
+        return [] if self.default is None else self.default
 
 
 @dataclass(slots=True)
@@ -88,9 +106,13 @@ class Object:
         return any(field.reads_page for field in self.fields.values())
 
     def read(self, scope: Scope, visit: Visit) -> dict[str, Any]:
-        record = {name: field.read(scope, visit) for name, field in self.fields.items()}
-        if self.omits_missing:
-            return {name: value for name, value in record.items() if value is not None}
+        record = {}
+        for name, field in self.fields.items():
+            value = field.read(scope, visit)
+            if value is not None or not self.omits_missing:
+                record[name] = value
+            if scope is PAGE:
+                visit.spend(0)
         return record
 
 
@@ -128,7 +150,7 @@ class Rooted:
                 ):
                     return scopes
         except ValueError as error:
-            raise ExtractionError(f'field "{self.path}": {error}') from None
+            raise _failure(self.path, error) from None
         return []
 
 
@@ -141,9 +163,5 @@ def _usable(root: Lookup, matches: Iterable[Any]) -> Iterator[Scope]:
     return (match for match in matches if isinstance(match, html.Element))
 
 
-def values_in(field: Field) -> Iterator[Value]:
-    if isinstance(field, Value):
-        yield field
-    else:
-        for inner in field.fields.values() if isinstance(field, Object) else [field.item]:
-            yield from values_in(inner)
+def _failure(path: str, error: ValueError) -> ExtractionError:
+    return ExtractionError(f'field "{path}": {error}')

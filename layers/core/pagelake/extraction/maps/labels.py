@@ -4,169 +4,139 @@ A label with no value gives empty text, never the value of the label after it.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 
 from pagelake import html, xpath
+from pagelake.extraction.maps.table_cells import CELLS, cells_of, column_below
 from pagelake.extraction.maps.visit import Visit
 from pagelake.html import Element, Node, Text
 
-_COLONS = ":："
+_COLONS = (":", "：")
+_COLON = "[:：]"
 _DIVIDER = r"(?:^|\s)[|•·](?:\s|$)"
-_NEXT_PAIR = re.compile(rf"{_DIVIDER}(?=[^{_COLONS}|•·]{{1,40}}[{_COLONS}]|$)")
-_LABELLED = re.compile(rf"[^\W\d][^{_COLONS}]{{0,40}}[{_COLONS}](?:\s|$)")
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f"))  # shops put direction marks around the colon
-_CELLS = ("th", "td")
-_NEVER_LABELS = "a, button, option, nav, " + ", ".join(sorted(html.UNSEEN))
+_NEXT_PAIR = re.compile(rf"{_DIVIDER}(?=[^:：|•·]{{1,40}}{_COLON}|$)")
+_LABELLED = re.compile(rf"[^\W\d][^:：]{{0,40}}{_COLON}(?:\s|$)")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f]")  # shops put direction marks around the colon
+_LABEL_TAGS = (*CELLS, "dt")
+_ICONS = ("br", "i", "img", "svg")
+_MENUS = "a, button, nav, option"
 _MAX_LINE_NODES = 2000
 _MAX_LABEL_CHILDREN = 20
+
+Stop = Callable[[Element, str], bool]
+"""Whether an inline element starts the next pair, given the line so far."""
 
 
 class Label:
     def __init__(self, label: str) -> None:
-        words = label.strip().rstrip(_COLONS).split()
+        words = _bare(label).split()
         if not words:
             raise ValueError("a label needs some text")
         spelled = r"\s+".join(map(re.escape, words))
-        self._with_colon = re.compile(rf"(?:^\s*|{_DIVIDER}\s*){spelled}\s*[{_COLONS}]\s*", re.IGNORECASE)
-        self._alone = re.compile(rf"{spelled}\s*[{_COLONS}]?", re.IGNORECASE)
-        start = re.split(r"(?<=\w)\W", words[0])[0]
-        self._start = re.compile(re.escape(start), re.IGNORECASE)
-        self._holders = html.Selector(xpath.elements_with_own_text(start), "xpath")
+        self._with_colon = re.compile(rf"(?:^\s*|{_DIVIDER}\s*){spelled}\s*{_COLON}", re.IGNORECASE)
+        self._alone = re.compile(rf"{spelled}\s*{_COLON}?", re.IGNORECASE)
+        self._start = re.split(r"(?<=\w)\W", words[0])[0].lower()
+        self._holders = html.Selector(xpath.elements_with_own_text(self._start), "xpath")
 
     def values(self, region: Node, visit: Visit) -> list[str]:
         """The value after each use of the label. A word that may be no label counts if none is surer."""
         sure, unsure = [], []
-        for text in self._texts(region):
+        for holder, text in self._mentions(region):
             visit.spend(0)
-            element = self._element_of(text, region)
-            if element is not None and (element.tag in (*_CELLS, "dt") or _ends_in_colon(element)):
+            element = self._element_of(holder, region)
+            if element and (element.tag in _LABEL_TAGS or _text(element).endswith(_COLONS)):
                 sure += _values_after(element, region)
-            elif (value := self._after_colon(text, region)) is not None:
+            elif (value := self._after_colon(holder, text, region)) is not None:
                 sure.append(value)
-            elif element is not None and not text.parent.closest(_NEVER_LABELS):  # type: ignore[union-attr]
-                unsure += _values_after(element, region) if element.tag != "li" else []
+            elif element and not holder.closest(_MENUS):
+                unsure += _values_after(element, region)
         return sure or unsure
 
-    def _texts(self, region: Node) -> Iterator[Text]:
+    def _mentions(self, region: Node) -> Iterator[tuple[Element, Text]]:
         for holder in self._holders.all(region):
-            if not html.is_unseen(holder):
-                yield from (
-                    each for each in holder if isinstance(each, Text) and self._start.search(each.data)
-                )
+            for child in holder if holder.tag not in html.UNSEEN else ():
+                if isinstance(child, Text) and self._start in child.data.lower():
+                    yield holder, child
 
-    def _element_of(self, text: Text, region: Node) -> Element | None:
-        """The outermost element that holds the label and nothing else, or the cell or `<dt>` that does."""
+    def _element_of(self, holder: Element, region: Node) -> Element | None:
+        """The element that holds just the label: the innermost with a place for a value beside it."""
         element = None
-        for ancestor in text.ancestors:
-            if not isinstance(ancestor, Element) or len(ancestor) > _MAX_LABEL_CHILDREN:
+        for each in (holder, *islice(holder.ancestors, 10)):
+            if not isinstance(each, Element) or len(each) > _MAX_LABEL_CHILDREN:
                 break
-            if not self._alone.fullmatch(_text(ancestor)):
+            if not self._alone.fullmatch(_text(each)):
                 break
-            if ancestor == region and element is not None:
-                break
-            # An empty value beside the label does not make their row a label.
-            if element is not None and _next_element(element) is not None and _ends_in_colon(element):
-                break
-            element = ancestor
-            if element.tag in (*_CELLS, "dt") or (element.tag in html.BLOCKS and _next_element(element)):
-                break
-            if _has_empty_slot(element):
+            element = each
+            beside = next(_later_elements(each), None)
+            if each == region or each.tag in _LABEL_TAGS or (beside and beside.tag not in _ICONS):
                 break
         return element
 
-    def _after_colon(self, text: Text, region: Node) -> str | None:
-        own = text.data.translate(_INVISIBLE)
-        line, end = _line(text, region, is_label=True)
+    def _after_colon(self, holder: Element, text: Text, region: Node) -> str | None:
+        def stop(element: Element, line: str) -> bool:
+            another_pair = element.tag == holder.tag and _LABELLED.match(_text(element))
+            return bool(re.search(_COLON, line)) and bool(another_pair or _is_label(element))
+
+        line, end = _line(text, region, stop)
         label = self._with_colon.search(line)
-        if not label or label.start() >= len(own):
+        if not label or label.start() >= len(text.data):
             return None
-        if value := _cut(line[label.end() :]):
-            return value
-        return _next_line(end, region) if end is not None and _breaks_line(end) else ""
+        return _cut(line[label.end() :]) or _next_line(end, region)
 
 
 def _values_after(label: Element, region: Node) -> list[str]:
     if label.tag == "dt":
-        siblings = _later_elements(label)
-        return [_text(each) for each in takewhile(lambda each: each.tag == "dd", siblings)] or [""]
-    if label.tag in _CELLS:
-        return _cell_values(label)
-    if label == region:
+        return [_text(dd) for dd in takewhile(lambda each: each.tag == "dd", _later_elements(label))] or [""]
+    if label.tag in CELLS:
+        return _cell_values(label) or [""]
+    if label == region or label.tag == "li":
         return [""]
     if label.tag in html.BLOCKS:
-        return [_next_line(label, region, skip=True)]
-    following = _successor(label, region, skip=True)
-    line, end = _line(following, region, like=label) if following is not None else ("", None)
-    if value := _cut(line.lstrip().lstrip(_COLONS)):
-        return [value]
-    return [_next_line(end, region) if end is not None and _breaks_line(end) else ""]
+        following = _skip_filler(label.next_sibling)
+        is_next_pair = isinstance(following, Element) and _is_sister_label(following, label)
+        return ["" if is_next_pair else _next_line(following, region, is_own_line=True)]
+
+    def stop(element: Element, line: str) -> bool:
+        # Label and value may both be a plain <span>, in which case the value is the first.
+        is_first_value = not label.attr("class") and not _bare(line) and _text(element)
+        return _is_label(element) or (_alike(element, label) and not is_first_value)
+
+    line, end = _line(_successor(label, region, skip=True), region, stop)
+    return [_cut(re.sub(rf"^\s*{_COLON}", "", line)) or _next_line(end, region)]
 
 
 def _cell_values(cell: Element) -> list[str]:
-    """The next cell, or the column's cells if the label stands in a row of headers."""
-    row = cell.parent
-    if not isinstance(row, Element):
-        return [""]
-    cells = _cells(row)
-    table = row.closest("table")
-    heads_column = cell.tag == "th" and all(each.tag == "th" or not _text(each) for each in cells)
-    if table is not None and (row.matches("thead > tr") or (heads_column and cells[-1].tag == "th")):
-        return _column_below(cell, row, table) or [""]
-    texts = (_text(each) for each in cells[cells.index(cell) + 1 :])
-    value = next((text for text in texts if text not in tuple(_COLONS)), "")
-    return ["" if value.endswith(tuple(_COLONS)) else value]
-
-
-def _column_below(header: Element, row: Element, table: Element) -> list[str]:
-    rows = table.select(":scope > * > tr")
-    if row not in rows:
+    """The column's cells if the label stands in a row of headers, and else the next cell."""
+    row, table = cell.closest("tr"), cell.closest("table")
+    if not row or not table:
         return []
-    values = []
-    spans: dict[int, int] = {}  # for each column, the last row that an earlier cell reaches
-    column = None
-    for number, each in enumerate(rows):
-        at = 0
-        for cell in _cells(each):
-            while spans.get(at, -1) >= number:
-                at += 1
-            if cell == header:
-                column = at
-            elif at == column and cell.tag == "td":
-                values.append(_text(cell))
-            width = _span(cell, "colspan")
-            spans.update(dict.fromkeys(range(at, at + width), number + _span(cell, "rowspan") - 1))
-    return values
+    cells = cells_of(row)
+    all_headers = cells[-1].tag == "th" and all(each.tag == "th" or not _text(each) for each in cells)
+    if all_headers or row.matches("thead > tr"):
+        rows = table.select(":scope > * > tr")
+        if (below := column_below(cell, rows)) or rows[:1] == [row]:
+            return [_text(each) for each in below]
+    later = (each for each in _later_elements(cell) if _text(each) not in _COLONS)
+    value = next(later, None)
+    if not value or _text(value).endswith(_COLONS) or (value.tag == "th" and not all_headers):
+        return []
+    return [_text(value)]
 
 
-def _span(cell: Element, name: str) -> int:
-    written = (cell.attr(name) or "").strip()[:4]
-    return min(max(int(written), 1), 1000) if written.isdecimal() else 1
-
-
-def _cells(row: Element) -> list[Element]:
-    return [each for each in row if isinstance(each, Element) and each.tag in _CELLS]
-
-
-def _line(
-    start: Node, region: Node, *, is_label: bool = False, like: Element | None = None
-) -> tuple[str, Node | None]:
-    """The text from `start` to the end of its line or the next label, and the node that ended it."""
-    pieces: list[str] = []
-    node: Node | None = start
+def _line(node: Node | None, region: Node, stop: Stop) -> tuple[str, Node | None]:
+    """The text from this node to the end of its line or the next label, and the node that ended it."""
+    line = ""
     for _ in range(_MAX_LINE_NODES):
         if node is None:
             break
-        skip = False
+        skip = isinstance(node, Element) and html.is_unseen(node)
         if isinstance(node, Text):
-            pieces.append(node.data)
-        elif isinstance(node, Element):
-            skip = html.is_unseen(node)
-            past_own_label = not is_label or any(colon in "".join(pieces) for colon in _COLONS)
-            if not skip and (node.tag in html.BLOCKS or (past_own_label and _is_label(node, like, pieces))):
-                break
+            line += _INVISIBLE.sub("", node.data)
+        elif isinstance(node, Element) and not skip and (node.tag in html.BLOCKS or stop(node, line)):
+            break
         node = _successor(node, region, skip)
-    return "".join(pieces).translate(_INVISIBLE), node
+    return line, node
 
 
 def _successor(node: Node, region: Node, skip: bool) -> Node | None:
@@ -181,79 +151,59 @@ def _successor(node: Node, region: Node, skip: bool) -> Node | None:
     return node.next_sibling
 
 
-def _is_label(element: Element, like: Element | None, before: list[str]) -> bool:
-    text = _text(element)
-    if not text.strip(_COLONS):
-        return False
-    after = element.next_sibling
-    if _LABELLED.match(text) and (text[-1] in _COLONS or element.select_one("*") is not None):
-        return True
-    if isinstance(after, Text) and after.data.lstrip().startswith(tuple(_COLONS)) and text[0].isalpha():
-        return True
-    if like is None or (like.tag, like.attr("class")) != (element.tag, element.attr("class")):
-        return False
-    # Label and value may both be a plain <span> or <b>, but a class says which is which.
-    return bool(like.attr("class") or "".join(before).strip(" \t\r\n\xa0" + _COLONS))
-
-
-def _next_line(after: Node, region: Node, skip: bool = False) -> str:
-    """The line or block that follows a label with a line to itself, unless it is another pair."""
-    node = after.next_sibling if skip or (isinstance(after, Element) and after.tag == "br") else after
-    while node is not None and _is_filler(node):
-        node = node.next_sibling
-    if node is None:
-        return ""
+def _next_line(node: Node | None, region: Node, is_own_line: bool = False) -> str:
+    """The value below a label whose line ended at `node`, unless that is the next pair."""
+    if isinstance(node, Element) and node.tag == "br":
+        node, is_own_line = _skip_filler(node.next_sibling), True
     if isinstance(node, Element) and node.tag in html.BLOCKS:
         value = _text(node)
-        twin = isinstance(after, Element) and skip and node.tag == after.tag
-        if twin and _twins_are_labels(node, after):  # type: ignore[arg-type]
-            return ""
     else:
-        value = _cut(_line(node, region)[0])
+        value = _cut(_line(node, region, lambda element, _: _is_label(element))[0]) if is_own_line else ""
     return "" if _LABELLED.match(value) else value
 
 
-def _twins_are_labels(node: Element, label: Element) -> bool:
-    if label.tag[0] == "h" and label.tag[1:].isdigit():
+def _is_label(element: Element) -> bool:
+    """`<b>Pages:</b>`, `<b>Pages</b>:`, or an element that starts with one of them."""
+    text, after = _text(element), element.next_sibling
+    if _LABELLED.match(text):
+        return text.endswith(_COLONS) or element.select_one("*") is not None
+    return text[:1].isalpha() and isinstance(after, Text) and after.data.lstrip().startswith(_COLONS)
+
+
+def _is_sister_label(block: Element, label: Element) -> bool:
+    """Whether the block after a label is the next label or pair, and not the value."""
+    if not _alike(block, label):
+        return False
+    if re.fullmatch(r"h\d", label.tag):
         return True
-    return bool(label.attr("class")) and label.attr("class") == node.attr("class") and not _is_pair(label)
+    inner, own = block.select_one("*"), label.select_one("*")
+    if inner and own and _alike(inner, own) and _text(inner) != _text(block):
+        return True
+    # Two alike cells of a row are a pair; a longer run of one class is all labels.
+    is_pair = not next(_later_elements(block), None) and label.matches(":first-child")
+    return bool(label.attr("class")) and not is_pair
 
 
-def _is_pair(label: Element) -> bool:
-    return (
-        label.parent is not None and sum(isinstance(each, Element) for each in islice(label.parent, 9)) == 2
-    )
+def _alike(one: Element, other: Element) -> bool:
+    return (one.tag, one.attr("class")) == (other.tag, other.attr("class"))
 
 
-def _is_filler(node: Node) -> bool:
-    if isinstance(node, Element):
-        return html.is_unseen(node)
-    return not isinstance(node, Text) or not node.data.strip().strip(_COLONS)
-
-
-def _breaks_line(node: Node) -> bool:
-    return isinstance(node, Element) and node.tag in html.BLOCKS
-
-
-def _has_empty_slot(label: Element) -> bool:
-    slot = _next_element(label)
-    return slot is not None and slot.tag not in ("br", "img", "svg", "i")
+def _skip_filler(node: Node | None) -> Node | None:
+    while node is not None and (html.is_unseen(node) if isinstance(node, Element) else not _bare(node.text)):
+        node = node.next_sibling
+    return node
 
 
 def _later_elements(node: Node) -> Iterator[Element]:
     return (each for each in node.next_siblings if isinstance(each, Element) and not html.is_unseen(each))
 
 
-def _next_element(node: Node) -> Element | None:
-    return next(_later_elements(node), None)
-
-
-def _ends_in_colon(element: Element) -> bool:
-    return _text(element).endswith(tuple(_COLONS))
-
-
 def _text(node: Node) -> str:
-    return html.collapse(html.text_of(node).translate(_INVISIBLE))
+    return html.collapse(_INVISIBLE.sub("", html.text_of(node)))
+
+
+def _bare(text: str) -> str:
+    return text.strip().rstrip("".join(_COLONS)).strip()
 
 
 def _cut(line: str) -> str:

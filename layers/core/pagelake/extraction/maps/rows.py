@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pagelake.config.wording import unknown
-from pagelake.extraction.maps.fields import Field, Object, Rooted, Value
+from pagelake.extraction.maps.fields import Field, Object, Rooted, Value, Values
 from pagelake.extraction.maps.lookups import Labelled, Selected
 from pagelake.extraction.maps.visit import Visit
 
@@ -31,7 +31,9 @@ def prepare_rows(top: Object, path: str) -> list[str]:
 
 
 def _may_give_list(value: Value) -> bool:
-    return value.every or not all(isinstance(each.lookup, Selected | Labelled) for each in value.attempts)
+    return isinstance(value, Values) or not all(
+        isinstance(each.lookup, Selected | Labelled) for each in value.attempts
+    )
 
 
 def rows_of(record: dict[str, Any], path: Sequence[str], visit: Visit) -> Iterator[dict[str, Any]]:
@@ -41,14 +43,15 @@ def rows_of(record: dict[str, Any], path: Sequence[str], visit: Visit) -> Iterat
     around = {key: value for key, value in record.items() if key != name}
     size = _size(around)
     for item in items if isinstance(items, list) else [items]:
-        visit.spend(size)
+        if around:
+            visit.spend(size)
         if not isinstance(item, dict):
             if item is not None and not rest:
                 yield around | {name: item}
         elif rest:
             yield from (around | row for row in rows_of(item, rest, visit))
         elif item:
-            yield around | item
+            yield around | item if around else item
 
 
 def _size(value: Any) -> int:

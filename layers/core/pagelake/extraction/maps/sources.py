@@ -108,6 +108,10 @@ def _refuse_mixtures(way: Way) -> None:
         if len(clash) > 1:
             message = f"{clash[0]} and {clash[1]} do not go together; another way to try goes under fallback"
             raise Problem(message, (clash[1],))
+    if way.cel and way.attribute and not (way.css or way.xpath):
+        raise Problem(
+            "JSON in an attribute needs css or xpath; an item's own element is :scope", ("attribute",)
+        )
     if way.variable and not way.cel:
         raise Problem("variable goes with json, which says what to take from it", ("variable",))
 

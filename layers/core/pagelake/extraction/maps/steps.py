@@ -62,9 +62,8 @@ def conversion(kind: str, locale: str | None) -> Step:
 def _regex(regex: Regex, every: bool) -> Step:
     """What it keeps is prose, even from JSON or a `content` attribute, so the locale applies to it."""
     pattern = Pattern(regex.pattern)
-    group = regex.group
-    if group is not None and group not in pattern.group_names and group not in range(pattern.groups + 1):
-        raise Problem(f"the regex has no group {group}", ("group",))
+    with within("group"):
+        group = None if regex.group is None else pattern.checked_group(regex.group)
 
     def kept(match: Any) -> str:
         if group is not None or not pattern.groups:
