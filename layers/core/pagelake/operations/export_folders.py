@@ -42,7 +42,7 @@ class Exported(NamedTuple):
 def export_folders(
     deployment: Deployment, folder: Path, host: str | None = None, heuristic: bool = False
 ) -> list[Exported]:
-    """Afterwards `folder` mirrors the lake: pages that an earlier export wrote, and that are gone, are removed."""
+    """Afterwards `folder` mirrors the lake: pages of an earlier export that are now gone are removed."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file; documents go to a folder, and --table or --query to a file")
     chosen = f"d.page_host = {literal(host)}" if host else "TRUE"

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from pagelake.html import Element
 
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+
 BOLD, ITALIC, STRUCK, RAISED, CODE, BREAK, IMAGE, MATH = (1 << bit for bit in range(8))
 
 Style = tuple[Element | None, int, Element | None]

@@ -4,39 +4,57 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from pagelake import html
-from pagelake.extraction.documents.blocks import Unit
+from pagelake.extraction.documents.blocks import Outline, Unit
+from pagelake.extraction.documents.forest import Forest
 from pagelake.extraction.documents.inline import fence_for
 from pagelake.extraction.documents.main_content import main_units
 from pagelake.extraction.documents.outline import outline_of
+from pagelake.extraction.documents.stated import Stated
 from pagelake.extraction.documents.writer import write_markdown
 from pagelake.extraction.outcome import ExtractionError
 from pagelake.extraction.page import Page
+
+_A_FEW_WORDS = 50
 
 
 def to_markdown(
     page: Page, main: bool = True, content_xpath: str | None = None, skip_tags: Collection[str] = ()
 ) -> str:
     """Never empty: a page with nothing to read raises ExtractionError. A region is written whole."""
-    if (plain := _without_markup(page)) and content_xpath is None:
-        return plain
-    base = html.base_url(page.document, page.url)
-    markdown = ""
-    if main and content_xpath is None:
-        markdown = _written(
-            main_units(outline_of([page.document], furniture=False, skip_tags=skip_tags)), base
-        )
-    if not markdown:
-        roots = [page.document] if content_xpath is None else _regions(page, content_xpath)
-        markdown = _written(outline_of(roots, furniture=True, skip_tags=skip_tags).units, base)
+    if content_xpath is not None:
+        markdown = _whole(page, _regions(page, content_xpath), skip_tags)
+    elif main:
+        markdown = _without_markup(page) or main_markdown(page, skip_tags)
+    else:
+        markdown = _without_markup(page) or _whole(page, [page.document], skip_tags)
     if not markdown:
         place = "the page" if content_xpath is None else f"what content_xpath {content_xpath} matches"
         raise ExtractionError(f"{place} has no text to read")
     return markdown
 
 
+def main_markdown(page: Page, skip_tags: Collection[str] = (), forest: Forest | None = None) -> str:
+    """`forest` replaces the shipped model. A page that is all menus, such as a site map, is kept whole."""
+    outline = outline_of([page.document], furniture=False, skip_tags=skip_tags)
+    if _awaits_content(page, outline):
+        raise ExtractionError("the page has no content besides its menus, header and footer")
+    markdown = _written(page, main_units(outline, Stated(page), forest))
+    return markdown or _whole(page, [page.document], skip_tags)
+
+
 @lru_cache(maxsize=256)
 def region_selector(content_xpath: str) -> html.Selector:
     return html.Selector(content_xpath, "xpath")
+
+
+def _awaits_content(page: Page, outline: Outline) -> bool:
+    """Whether this is a site's frame, with scripts that were to fill it: a stray label is no content."""
+    if len(outline.units) > 3 or sum(unit.size for unit in outline.units) > _A_FEW_WORDS:
+        return False
+    if any(unit.tag not in ("div", "body", "img", "li", "ul") for unit in outline.units):
+        return False
+    document = page.document
+    return document.find("script") is not None and document.select_one("nav, header, footer") is not None
 
 
 def _without_markup(page: Page) -> str | None:
@@ -48,15 +66,22 @@ def _without_markup(page: Page) -> str | None:
     return page.source.strip() if media_type in ("text/plain", "text/markdown") else None
 
 
-def _written(units: Sequence[Unit], base: str) -> str:
-    return write_markdown((block for unit in units for block in unit.blocks), base)
+def _whole(page: Page, roots: Sequence[html.Node], skip_tags: Collection[str]) -> str:
+    return _written(page, outline_of(roots, furniture=True, skip_tags=skip_tags).units)
+
+
+def _written(page: Page, units: Sequence[Unit]) -> str:
+    blocks = [block for unit in units for block in unit.blocks]
+    return write_markdown(blocks, html.base_url(page.document, page.url))
 
 
 def _regions(page: Page, content_xpath: str) -> Sequence[html.Node]:
     """The matching elements, less those inside another match."""
-    matches = [
-        each for each in region_selector(content_xpath).all(page.document) if isinstance(each, html.Element)
-    ]
+    try:
+        found = region_selector(content_xpath).all(page.document)
+    except ValueError as error:
+        raise ExtractionError(f"content_xpath: {error}") from None
+    matches = [each for each in found if isinstance(each, html.Element)]
     if not matches:
         raise ExtractionError(f"content_xpath {content_xpath} matches no element")
     matched = set(matches)

@@ -55,7 +55,6 @@ class InlineWriter:
     def __init__(self, base: str) -> None:
         self._base = base
         self._last_link: Element | None = None
-        self._last_image: str | None = None
 
     def write(self, block: Block, *, heading: bool = False) -> str:
         """The block's markdown, in which a newline stands for a line break."""
@@ -119,10 +118,8 @@ class InlineWriter:
 
     def _image(self, image: Element) -> str:
         source = targets.image_source(image, self._base)
-        # A lazy image is often followed by its own copy for browsers with no scripts.
-        if source is None or source == self._last_image:
+        if source is None:
             return ""
-        self._last_image = source
         label = _without_brackets(escape(" ".join((image.attr("alt") or "").split())))
         return f"![{label}]({source.translate(_UNSAFE_IN_TARGET)})"
 

@@ -1,124 +1,81 @@
 """One walk over a tree, which it leaves untouched, to list the blocks of text and the boxes around them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pagelake import html
-from pagelake.extraction.documents import hints, visibility
-from pagelake.extraction.documents.blocks import (
-    BOLD,
-    BREAK,
-    CODE,
-    IMAGE,
-    ITALIC,
-    MATH,
-    PLAIN,
-    RAISED,
-    STRUCK,
-    Block,
-    Box,
-    Frame,
-    Outline,
-    Style,
-    Table,
-    Unit,
-)
+from pagelake.extraction.documents import blocks, visibility
+from pagelake.extraction.documents.blocks import HEADINGS, PLAIN, Block, Frame, Outline, Style, Table
 from pagelake.extraction.documents.code import code_of
 from pagelake.extraction.documents.formulas import formula_of
+from pagelake.extraction.documents.gather import Gatherer
 from pagelake.extraction.documents.tables import holds_data
+from pagelake.extraction.documents.visibility import FURNITURE, HIDDEN, UNSEEN_CLASSES
 from pagelake.html import Element, Node, Text
 
-HEADINGS = {f"h{level}": level for level in range(1, 7)}
-
-_INLINE, _BLOCK, _LINK, _STYLE, _IMAGE, _BREAK, _MATH, _BUTTON, _FALLBACK, _SILENT, _GAP, _FURNITURE = range(
-    12
-)
+_BLOCK, _SPAN, _LINK, _STYLE, _IMAGE, _BREAK, _MATH, _BUTTON, _SILENT, _GAP, _SKIPPED_BLOCK = range(11)
 _FLAGS = {
-    **dict.fromkeys(("b", "strong"), BOLD),
-    **dict.fromkeys(("i", "em", "var", "dfn"), ITALIC),
-    **dict.fromkeys(("s", "del", "strike"), STRUCK),
-    **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
-    "sup": RAISED,
+    **dict.fromkeys(("b", "strong"), blocks.BOLD),
+    **dict.fromkeys(("i", "em", "var", "dfn"), blocks.ITALIC),
+    **dict.fromkeys(("s", "del", "strike"), blocks.STRUCK),
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), blocks.CODE),
+    "sup": blocks.RAISED,
 }
-_NO_TEXT = ("svg", "select", "textarea", "input", "iframe", "video", "audio", "canvas")
 _KINDS = {
     **dict.fromkeys(html.BLOCKS | {"html"}, _BLOCK),
     **dict.fromkeys(_FLAGS, _STYLE),
     **dict.fromkeys(html.UNSEEN | {"rt"}, _SILENT),
-    **dict.fromkeys(_NO_TEXT, _GAP),
-    "span": _INLINE,
+    **dict.fromkeys(("svg", "select", "textarea", "input", "iframe", "video", "audio", "canvas"), _GAP),
     "a": _LINK,
     "img": _IMAGE,
     "br": _BREAK,
     "math": _MATH,
     "script": _MATH,
     "button": _BUTTON,
-    "noscript": _FALLBACK,
+    "noscript": _BLOCK,
 }
 _LISTS = frozenset({"ul", "ol", "menu"})
 _CODE_BLOCKS = frozenset({"pre", "listing", "xmp"})
-_STRUCTURES = _LISTS | _CODE_BLOCKS | {"li", "blockquote", "table", "tr", "td", "th"}
-_NO_PICTURES = hints.bits("header menu share promo byline action popup <header> <footer> <aside>")
+_STRUCTURES = _LISTS | _CODE_BLOCKS | {"li", "blockquote", "table", "tr", "td", "th", "noscript"}
+_FEW_CHARACTERS = 2000
+
+_Context = tuple[Frame | None, Table | None, int | None, int]
 
 
 def outline_of(roots: Sequence[Node], *, furniture: bool, skip_tags: Collection[str] = ()) -> Outline:
-    """The text under `roots`. Without `furniture`, menus, dialogs and buttons are passed over."""
-    walk = _Walk(roots, furniture, skip_tags)
-    outline = walk.run()
-    # Some pages ship their whole text hidden, or in <noscript>, for a script to put in place.
-    shown = sum(unit.size for unit in outline.units)
-    if shown < 2000 and (withheld := [each for each in walk.hidden if _is_the_page(each, shown)]):
-        walk = _Walk(roots, furniture, skip_tags)
-        walk.marks.update(dict.fromkeys(withheld, 0))
-        outline = walk.run()
+    """The text under `roots`. Without `furniture`, menus, dialogs, buttons and the like are passed over."""
+    walk = _Walk(furniture, skip_tags, {})
+    outline = walk.read(roots)
+    shown = sum([unit.size for unit in outline.units])
+    if shown < _FEW_CHARACTERS and (withheld := visibility.withheld(walk.hidden, shown)):
+        return _Walk(furniture, skip_tags, withheld).read(roots)
     return outline
 
 
-def _is_the_page(element: Element, shown: int) -> bool:
-    names = hints.of_names(f"{element.attr('class', '')} {element.attr('id', '')}")
-    if names & hints.bits("consent popup menu"):
-        return False
-    holds_title = element.select_one("h1, main, article") is not None
-    return len(element.to_text()) > max(2 * shown, 0 if holds_title else 500)
-
-
-class _Walk:
-    def __init__(self, roots: Sequence[Node], furniture: bool, skip_tags: Collection[str]) -> None:
-        self.roots = roots
-        self.furniture = furniture
-        self.kinds = _KINDS | dict.fromkeys(() if furniture else visibility.FURNITURE_TAGS, _FURNITURE)
-        self.kinds |= {tag: _FURNITURE if _KINDS.get(tag) == _BLOCK else _GAP for tag in skip_tags}
-        self.marks = {element: mark for root in roots for element, mark in visibility.marks(root).items()}
+class _Walk(Gatherer):
+    def __init__(self, furniture: bool, skip_tags: Collection[str], withheld: Mapping[Element, Node]) -> None:
+        super().__init__(furniture)
+        skipped = [*skip_tags, *(() if furniture else visibility.FURNITURE_TAGS)]
+        self.kinds = _KINDS | {tag: _skipping(_KINDS.get(tag)) for tag in skipped}
+        self.withheld = withheld
+        self.marks: dict[Element, int] = {}
         self.hidden: list[Element] = []
-        self.units: list[Unit] = []
-        self.boxes: list[Box] = []
-        self.pictures: list[Block] = []
-        """Blocks with no text, waiting for a unit to join."""
-        self.runs: list[str] = []
-        self.styles: list[Style] = []
-        self.linked = 0
-        self.element = Element("div")
-        self.tag = "div"
-        self.frame: Frame | None = None
         self.table: Table | None = None
         self.number: int | None = None
         """Of the next item, in an ordered list."""
         self.step = 1
 
-    def run(self) -> Outline:
-        for root in self.roots:
-            if isinstance(root, Element):
-                self.marks[root] = 0
-            self.visit([root] if isinstance(root, Element) else root, PLAIN)
-            self.end_block()
-        if self.pictures:
-            self.add_unit("div", "", 0, self.pictures.pop())
-        if not self.boxes or self.boxes[-1][:2] != (0, len(self.units)):
-            self.boxes.append(Box(0, len(self.units), 0, ""))
-        return Outline(self.units, self.boxes)
+    def read(self, roots: Sequence[Node]) -> Outline:
+        for root in (*roots, *self.withheld.values()):
+            self.marks |= visibility.marks(root)
+        self.marks |= {root: 0 for root in (*roots, *self.withheld) if isinstance(root, Element)}
+        outermost = Element("div")
+        for root in roots:
+            self.visit([root] if isinstance(root, Element) else root, outermost, PLAIN)
+            self.end_block(outermost)
+        return self.outline()
 
-    def visit(self, nodes: Iterable[Node], style: Style) -> None:
-        # The hot loop. It recurses directly, one frame a level: the parser nests no deeper than 512.
-        kinds, marks, units = self.kinds, self.marks, self.units
+    def visit(self, nodes: Iterable[Node], block: Element, style: Style) -> None:
+        # The hot loop. It takes one frame for each level of the tree, which the parser holds to 512.
         for node in nodes:
             if type(node) is Text:
                 text = node.data
@@ -131,160 +88,104 @@ class _Walk:
             if type(node) is not Element:
                 continue
             tag = node.tag
-            kind = kinds.get(tag)
+            kind = self.kinds.get(tag, _SPAN)
             if kind == _SILENT:
                 continue
-            mark = marks.get(node, 0)
-            classes = node.attr("class")
-            if mark < 0 or (classes and not visibility.UNSEEN_CLASSES.isdisjoint(classes.split())):
-                if mark == visibility.HIDDEN:
-                    self.hidden.append(node)
-                if mark != visibility.FURNITURE:
-                    continue
-                mark, kind = 0, kind if self.furniture else _FURNITURE
+            mark = self.marks.get(node, 0)
+            if mark == HIDDEN:
+                self.hidden.append(node)
+                continue
+            if mark == FURNITURE:
+                mark, kind = 0, kind if self.keeps_furniture else _skipping(kind)
+            if kind > _STYLE and kind != _BUTTON:
+                self.add_leaf(node, kind, block, style)
+                continue
+            classes = node.attr("class") or ""
+            if classes and not UNSEEN_CLASSES.isdisjoint(classes.split()):
+                continue
             if kind == _BLOCK:
                 if self.runs:
-                    self.end_block()
-                start, pictures = len(units), len(self.pictures)
-                outer = self.element, self.tag
-                self.element, self.tag = node, tag
+                    self.end_block(block)
+                start, pictures = len(self.units), len(self.pictures)
+                # A heading's text may sit in a wrapper of its own.
+                inner = block if block.tag in HEADINGS and tag in ("div", "p") else node
                 if tag in _STRUCTURES:
                     context = self.frame, self.table, self.number, self.step
-                    if self.open_structure(node, tag):
-                        self.visit(node, style)
-                        self.end_block()
+                    self.visit(self.open_structure(node, tag), node, style)
+                    if self.runs:
+                        self.end_block(node)
                     self.close_structure(node, tag, start, context)
                 else:
-                    self.visit(node, style)
+                    self.visit(node, inner, style)
                     if self.runs:
-                        self.end_block()
-                self.element, self.tag = outer
-                if len(units) > start or len(self.pictures) > pictures:
-                    self.close_box(node, classes, mark, start, pictures)
-            elif kind == _INLINE:
-                if classes and self.runs and not self.runs[-1][-1:].isspace():
+                        self.end_block(inner)
+                if len(self.units) > start or len(self.pictures) > pictures:
+                    self.close_box(node, tag, classes, mark, start, pictures)
+            elif kind == _SPAN:
+                if self.runs and (classes or tag != "span"):
                     self.part_words(node, style)
-                self.visit(node, style)
+                is_custom = "-" in tag or tag == "slot"
+                self.visit(_displayed(node) if is_custom else node, block, style)
             elif kind == _LINK:
-                self.visit(node, style if node.attr("href") is None else (node, style[1], None))
+                if self.runs and self.styles[-1][0] not in (None, style[0]) and not style[1] & blocks.CODE:
+                    self.add_run(" ", style)
+                self.visit(node, block, style if node.attr("href") is None else (node, style[1], None))
             elif kind == _STYLE:
-                self.visit(node, (style[0], style[1] | _FLAGS[tag], None))
-            elif kind is None:
-                if self.runs:
-                    self.part_words(node, style)
-                self.visit(node.flattened_children if tag == "slot" or node.shadow_root else node, style)
-            elif kind == _BUTTON and (self.furniture or self.tag in HEADINGS or _is_question(node)):
-                self.add_run(" ", style)
-                self.visit(node, style)
-                self.add_run(" ", style)
-            elif kind == _FALLBACK and node in marks:
-                self.visit(node, style)
+                self.visit(node, block, (style[0], style[1] | _FLAGS[tag], None))
             else:
-                self.add_leaf(node, kind, style)
+                self.add_run(" ", style)
+                if self.keeps_furniture or block.tag in HEADINGS or _is_question(node):
+                    self.visit(node, block, style)
+                    self.add_run(" ", style)
 
     def part_words(self, node: Element, style: Style) -> None:
         """Two styled elements side by side, such as a brand and a name, are set apart by the style sheet."""
         before = self.runs[-1]
-        if len(before) > 1 and not style[1] & CODE and type(node.previous_sibling) is Element:
-            first = next(node.strings, " ")[:1]
-            if (first.isupper() or first.isdigit() or first in "$€£") and (
-                before[-1].isalnum() or before[-1] in ":%)!?"
-            ):
+        if len(before) > 1 and (before[-1].isalnum() or before[-1] in ":%)!?") and not style[1] & blocks.CODE:
+            first = next(node.strings, " ")[:1] if type(node.previous_sibling) is Element else " "
+            if first.isupper() or first.isdigit() or first in "$€£":
                 self.add_run(" ", style)
 
-    def add_leaf(self, node: Element, kind: int, style: Style) -> None:
+    def add_leaf(self, node: Element, kind: int, block: Element, style: Style) -> None:
         if kind == _IMAGE:
-            self.add_run("", (style[0], IMAGE, node))
+            self.add_run("", (style[0], blocks.IMAGE, node))
         elif kind == _MATH:
             if formula := formula_of(node):
-                self.add_run(formula, (style[0], MATH, node))
-        elif kind == _FALLBACK:
-            self.hidden.append(node)
-            if not node.text.strip() and (image := node.find("img")):
-                self.add_run("", (style[0], IMAGE, image))
-        elif kind == _FURNITURE:
-            self.end_block()
+                self.add_run(formula, (style[0], blocks.MATH, node))
+        elif self.runs and kind == _SKIPPED_BLOCK:
+            self.end_block(block)
         elif self.runs:
-            self.add_run(" ", (style[0], BREAK, None) if kind == _BREAK else style)
+            self.add_run(" ", (style[0], blocks.BREAK, None) if kind == _BREAK else style)
 
-    def add_run(self, text: str, style: Style) -> None:
-        self.runs.append(text)
-        self.styles.append(style)
-
-    def end_block(self) -> None:
-        if not self.runs:
-            return
-        text = " ".join("".join(self.runs).split())
-        block = Block(self.tag, self.element, text, self.runs, self.styles, self.frame)
-        if text:
-            self.add_unit(self.tag, text, self.linked, block)
-        elif "" in self.runs:
-            self.pictures.append(block)
-        self.runs, self.styles, self.linked = [], [], 0
-
-    def add_unit(self, tag: str, text: str, linked: int, block: Block) -> None:
-        size = len(text)
-        linked = min(linked, size)
-        if not text.isascii() and (wide := len(text.encode(errors="replace")) - 2 * size) > 0:
-            size, linked = size + 2 * wide, linked + 2 * wide * linked // size
-        if self.pictures:
-            self.units.append(
-                Unit(tag, text, size, linked, [*self.pictures, block], 0, 1, len(self.pictures))
-            )
-            self.pictures = []
-        else:
-            self.units.append(Unit(tag, text, size, linked, [block]))
-
-    def close_box(self, node: Element, classes: str | None, found: int, start: int, pictures: int) -> None:
-        found |= hints.OF_TAG.get(node.tag, 0)
-        if classes:
-            found |= hints.of_names(classes)
-        # A section's id is made from its heading, so it tells the topic and not the purpose.
-        if (name := node.attr("id")) and not _starts_with_its_name(self.units, start, name):
-            found |= hints.of_names(name)
-        end = len(self.units)
-        if end == start:
-            if found & _NO_PICTURES and not self.furniture:
-                del self.pictures[pictures:]
-            return
-        if self.pictures:
-            self.units[-1].blocks += self.pictures
-            self.pictures = []
-        if end == start + 1:
-            self.units[start].hints |= found
-            return
-        if self.boxes and (inner := self.boxes[-1]).start == start and inner.end == end:
-            found |= self.boxes.pop().hints
-        self.boxes.append(
-            Box(start, end, found, node.tag + (classes or "").partition(" ")[0].rstrip("0123456789"))
-        )
-
-    def open_structure(self, node: Element, tag: str) -> bool:
-        """Enter a list, quotation, table or code block, and say whether its children are still to be read."""
+    def open_structure(self, node: Element, tag: str) -> Iterable[Node]:
+        """Enter a list, quotation, table or code block, and return the nodes still to be read in it."""
         if tag == "li":
-            marker = "- "
-            if self.number is not None:
-                self.number = _integer(node.attr("value"), self.number)
-                marker = f"{max(self.number, 0)}. "
-                self.number += self.step
-            self.frame = Frame(self.frame, node, marker)
+            self.frame = Frame(self.frame, node, self.next_marker(node))
         elif tag in _LISTS:
             self.open_list(node, tag)
         elif tag in _CODE_BLOCKS:
             if code := code_of(node):
-                self.add_unit("pre", code, 0, Block("pre", node, code, [], [], self.frame))
-            return False
+                self.add_unit(Block("pre", node, code, [], [], self.frame))
+            return ()
+        elif tag == "noscript":
+            return self.withheld.get(node, ())
         elif tag == "blockquote":
             self.frame = Frame(self.frame, node, "> ")
         elif tag == "table":
             self.table = Table()
-        elif self.table is not None:
-            if tag == "tr" or not self.table.rows:
-                self.table.rows.append([])
-            if tag != "tr":
-                self.table.rows[-1].append(node)
-                self.frame = Frame(self.frame, node, "", self.table)
-        return True
+        elif self.table is not None and tag == "tr":
+            self.table.rows.append([])
+        elif self.table is not None and self.table.rows:
+            self.table.rows[-1].append(node)
+            self.frame = Frame(self.frame, node, "", self.table)
+        return node
+
+    def next_marker(self, item: Element) -> str:
+        if self.number is None:
+            return "- "
+        number = _integer(item.attr("value"), self.number)
+        self.number = number + self.step
+        return f"{max(number, 0)}. "
 
     def open_list(self, node: Element, tag: str) -> None:
         # A list written straight inside another belongs to the item before it.
@@ -299,48 +200,31 @@ class _Walk:
             first = 1 if self.step == 1 else sum(type(item) is Element for item in node)
             self.number = _integer(node.attr("start"), first)
 
-    def close_structure(
-        self, node: Element, tag: str, start: int, context: tuple[Frame | None, Table | None, int | None, int]
-    ) -> None:
-        if tag == "table" and self.table:
-            self.table.is_data = holds_data(node, self.table, self.units[start:])
-            if self.table.is_data:
-                self.merge("table", start)
-        self.frame, self.table = context[:2]
+    def close_structure(self, node: Element, tag: str, start: int, context: _Context) -> None:
         if tag in _LISTS:
+            self.merge_list(start)
             self.number, self.step = context[2:]
-            is_flat = not self.boxes or self.boxes[-1].start < start
-            if is_flat and all(unit.tag != "pre" and unit.tag not in HEADINGS for unit in self.units[start:]):
-                self.merge("ul", start)
+        elif tag == "table" and self.table and holds_data(node, self.table, self.units[start:]):
+            self.table.is_data = True
+            self.merge("table", start)
+        self.frame, self.table = context[0], context[1]
 
-    def merge(self, tag: str, start: int) -> None:
-        parts = self.units[start:]
-        if len(parts) < 2 and not (parts and tag == "table"):
-            return
-        merged = Unit(tag, " ".join([part.text for part in parts]), 0, 0, [], parts[0].hints, 0)
-        for part in parts:
-            merged.size += part.size
-            merged.linked += part.linked
-            merged.blocks += part.blocks
-            merged.hints &= part.hints
-            merged.lines += part.lines
-            merged.images += part.images
-        self.units[start:] = [merged]
-        while self.boxes and self.boxes[-1].start >= start:
-            self.boxes.pop()
+
+def _skipping(kind: int | None) -> int:
+    """How a dropped element parts the words around it: as it would have done, or else by a space."""
+    return _SKIPPED_BLOCK if kind == _BLOCK else _GAP
+
+
+def _displayed(element: Element) -> Iterable[Node]:
+    """A web component shows its shadow tree, with its children in the slots."""
+    return element.flattened_children if element.tag == "slot" or element.shadow_root else element
 
 
 def _is_question(button: Element) -> bool:
     """Whether the button is the title of an accordion's panel."""
     if button.attr("aria-expanded") is None and button.attr("aria-controls") is None:
         return button.text.rstrip().endswith("?")
-    return len(button.text.split()) > 3 or button.find("h2") is not None or button.find("h3") is not None
-
-
-def _starts_with_its_name(units: list[Unit], start: int, name: str) -> bool:
-    if start == len(units) or (units[start].tag not in HEADINGS and units[start].tag != "dt"):
-        return False
-    return name.lower().removeprefix("module-")[:4] in units[start].text.lower()
+    return len(button.text.split()) > 3 or button.select_one("h2, h3, h4, h5") is not None
 
 
 def _integer(text: str | None, default: int) -> int:

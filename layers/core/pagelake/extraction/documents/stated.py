@@ -21,22 +21,20 @@ _DATE_NAMES = (
     "citation_date",
 )
 _AUTHOR_NAMES = ("author", "article:author", "dc.creator", "citation_author")
+_TYPE = re.compile(r'"@type"\s*:\s*"(\w+)')
 _WORKS = ("Article", "Posting", "Page", "Recipe", "Report", "HowTo", "Question")
 
 
 class Stated:
     def __init__(self, page: Page) -> None:
-        self._page = page
+        self.page = page
         self._meta: dict[str, str] = {}
         self._scripts: list[html.Element] = []
         self._titles: list[html.Element] = []
         self._times: list[html.Element] = []
-        self._references: dict[str, None] = {}
-        for element in page.document.iter_elements(("a", "meta", "script", "title", "time")):
+        for element in page.document.iter_elements(("meta", "script", "title", "time")):
             tag = element.tag
-            if tag == "a":
-                self._references[(element.attr("href") or "").partition("#")[0]] = None
-            elif tag == "meta":
+            if tag == "meta":
                 self._add_meta(element)
             elif tag == "time":
                 self._times.append(element)
@@ -50,8 +48,14 @@ class Stated:
         titles = (element.text for element in self._titles if element.namespace.value == "html")
         if title := _first([*titles, self._meta.get("og:title")]):
             return title
-        heading = self._page.document.find("h1")
+        heading = self.page.document.find("h1")
         return (heading and html.text_of(heading)) or None
+
+    @property
+    def types(self) -> set[str]:
+        """The Open Graph type, and the schema.org types in the page's JSON-LD."""
+        named = (name for script in self._scripts for name in _TYPE.findall(script.text))
+        return {self._meta.get("og:type", "").lower(), *named}
 
     @property
     def description(self) -> str | None:
@@ -64,11 +68,11 @@ class Stated:
     @property
     def language(self) -> str | None:
         """The language alone: `en` for `en-GB`."""
-        root = self._page.document.root
+        root = self.page.document.root
         tags = (
             root and (root.attr("lang") or root.attr("xml:lang")),
             self._meta.get("content-language"),
-            self._page.headers.get("content-language"),
+            self.page.headers.get("content-language"),
             self._meta.get("og:locale"),
         )
         return next((found[1].lower() for tag in tags if tag and (found := _LANGUAGE.fullmatch(tag))), None)
@@ -85,10 +89,11 @@ class Stated:
     @property
     def links(self) -> list[str]:
         """Each http or https address that the whole page links to, once, without its fragment."""
-        base = html.base_url(self._page.document, self._page.url)
-        targets = dict.fromkeys(
-            [urls.resolve(base, reference) for reference in self._references if reference]
-        )
+        base = html.base_url(self.page.document, self.page.url)
+        references = [
+            (link.attr("href") or "").partition("#")[0] for link in self.page.document.iter_elements("a")
+        ]
+        targets = dict.fromkeys([urls.resolve(base, each) for each in dict.fromkeys(references) if each])
         return [url for url in targets if url and url.startswith(("http://", "https://"))]
 
     def _add_meta(self, element: html.Element) -> None:
@@ -101,7 +106,7 @@ class Stated:
         yield from filter(None, map(self._meta.get, _AUTHOR_NAMES))
         for work in self._works:
             yield ", ".join(filter(None, map(self._name_of, _as_list(work.get("author")))))
-        if byline := self._page.document.find("a", rel="author"):
+        if byline := self.page.document.find("a", rel="author"):
             yield html.text_of(byline)
 
     def _dates(self) -> Iterator[Any]:

@@ -1,8 +1,9 @@
 """The absolute addresses of links and images."""
 
 import re
+from itertools import islice
 
-from pagelake import urls
+from pagelake import html, urls
 from pagelake.html import Element
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-url")
@@ -37,7 +38,13 @@ def image_source(image: Element, base: str) -> str | None:
         for name in _SOURCE_SETS:
             if (candidates := holder.attr(name)) and (largest := _absolute(_largest(candidates), base)):
                 return largest
-    return source
+    return _copy_for_no_scripts(image, base) or source
+
+
+def _copy_for_no_scripts(image: Element, base: str) -> str | None:
+    after = next((node for node in islice(image.next_siblings, 2) if isinstance(node, Element)), None)
+    copy = html.parse_text(after.text).find("img") if after and after.tag == "noscript" else None
+    return _absolute(source, base) if copy and (source := copy.attr("src")) else None
 
 
 def _largest(source_set: str) -> str:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from pagelake.extraction.documents.blocks import Block, Frame, Table
+from pagelake.extraction.documents.blocks import HEADINGS, Block, Frame, Table
 from pagelake.extraction.documents.code import language_of
 from pagelake.extraction.documents.inline import InlineWriter, code_span, fence_for
-from pagelake.extraction.documents.outline import HEADINGS
 from pagelake.extraction.documents.tables import pipe_table
 from pagelake.html import Element
 

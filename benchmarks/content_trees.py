@@ -1,0 +1,74 @@
+"""Fits boosted trees. It runs in an environment of its own, with LightGBM, and imports nothing of ours.
+
+Reads a pickle of {bits, pages, splits} from standard input, and writes one model for each split as JSON.
+"""
+
+import json
+import pickle
+import sys
+from collections import Counter
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+TREES = 120
+SETTINGS = {
+    "objective": "cross_entropy",
+    "learning_rate": 0.1,
+    "num_leaves": 24,
+    "min_data_in_leaf": 20,
+    "min_sum_hessian_in_leaf": 5,
+    "feature_fraction": 0.2,
+    "lambda_l2": 20,
+    "max_bin": 32,
+    "use_missing": False,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
+POINTS_PER_LOGIT = 64
+
+
+def fit(bits: list[bool], pages: list[dict[str, Any]]) -> dict[str, Any]:
+    # A column of bits becomes eight features; each feature is (column, mask), with 0 for an amount.
+    features = [(at, mask) for at, flags in enumerate(bits) for mask in (2 ** np.arange(8) if flags else [0])]
+    columns = [
+        np.frombuffer(b"".join(page["columns"][at] for page in pages), np.uint8) for at in range(len(bits))
+    ]
+    table = np.array([columns[at] & mask if mask else columns[at] for at, mask in features], np.float32).T
+    labels, weights = (np.concatenate([page[name] for page in pages]) for name in ("labels", "weights"))
+    booster = lightgbm.train(SETTINGS, lightgbm.Dataset(table, labels, weight=weights), TREES)
+    tests: dict[tuple[int, int], int] = {}
+
+    def convert(node: dict[str, Any]) -> tuple[int, Any]:
+        """The points of a unit that passes no test from here on, and the node in the forest's form."""
+        if "leaf_value" in node:
+            return round(node["leaf_value"] * POINTS_PER_LOGIT), 0
+        column, mask = features[node["split_feature"]]
+        test = tests.setdefault((column, int(mask or node["threshold"])), len(tests))
+        (low, no), (high, yes) = convert(node["left_child"]), convert(node["right_child"])
+        return low, [test, high - low, yes, no] if high != low or yes or no else 0
+
+    converted = [convert(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
+    gains = Counter(gain for _, tree in converted for gain in _gains(tree))
+    if max(gains.values()) > 255:
+        raise SystemExit("a gain occurs more often than the forest's byte can count; raise POINTS_PER_LOGIT")
+    return {
+        "points per logit": POINTS_PER_LOGIT,
+        "bias": sum(points for points, _ in converted),
+        "tests": list(tests),
+        "trees": [tree for _, tree in converted if tree],
+    }
+
+
+def _gains(node: Any) -> list[int]:
+    return [node[1], *_gains(node[2]), *_gains(node[3])] if node else []
+
+
+if __name__ == "__main__":
+    task = pickle.load(sys.stdin.buffer)
+    json.dump(
+        [fit(task["bits"], [task["pages"][at] for at in split]) for split in task["splits"]], sys.stdout
+    )

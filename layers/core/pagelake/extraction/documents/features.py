@@ -1,0 +1,248 @@
+"""Describes each unit to the model in a row of bytes: itself, the boxes around it, and the page.
+
+Amounts are on a logarithmic scale or are shares of a whole. A column named "… bits" holds eight flags.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import log2
+
+from pagelake.extraction.documents import hints, phrases
+from pagelake.extraction.documents.blocks import HEADINGS
+from pagelake.extraction.documents.layout import Layout, running
+
+_HINT_BYTES = (len(hints.NAMES) + 7) // 8
+_UNIT = (
+    *("size", "links", "lines", "stops", "spaces", "copies", "before", "prose before", "prose from title"),
+    *("units from title", "furniture", "tag bits", "shape bits", "phrase bits", "heading bits"),
+    *("passed phrase bits", "passed hint bits"),
+    *(f"hint {index} bits" for index in range(_HINT_BYTES)),
+)
+_BOX = ("size", "links", "prose", "units", "unit size", "images", "headings")
+_FORK = ("level", "prose", "title side prose", "title side share", "title side bits")
+_SERIES = ("count", "share", "links", "item size", "prices", "prose from title", "rank")
+_PAGE = (
+    "kind bits",
+    "depth",
+    "words",
+    "size",
+    "links",
+    "prose",
+    "prices",
+    "early prose",
+    "series",
+    "title bits",
+)
+_OWN_COLUMNS = (
+    *_UNIT,
+    *(f"{box} {name}" for box in ("box", "parent", "grandparent", "branch", "side") for name in _BOX),
+    *(f"fork {name}" for name in _FORK),
+    *(f"{series} series {name}" for series in ("inner", "outer") for name in _SERIES),
+    *(f"page {name}" for name in _PAGE),
+)
+_OF_NEIGHBOURS = ("size", "links", "tag bits")
+COLUMNS = (*_OWN_COLUMNS, *(f"{side} {name}" for name in _OF_NEIGHBOURS for side in ("previous", "next")))
+
+_TAGS = {
+    "h1": 1,
+    "h2": 2,
+    "h3": 4,
+    "h4": 8,
+    "h5": 8,
+    "h6": 8,
+    "p": 16,
+    "ul": 32,
+    "li": 32,
+    "table": 64,
+    "pre": 128,
+}
+_ENDINGS = {
+    **dict.fromkeys('.!。！"”', 1),
+    **dict.fromkeys("?？:：", 2),
+    **dict.fromkeys("0123456789", 4),
+    "…": 8,
+}
+_LONGEST_PHRASE = 200
+_ARTICLE, _MAIN, _PRODUCT = (hints.BIT[name] for name in ("<article>", "<main>", "product"))
+
+
+class _Logs(dict[int, int]):
+    def __missing__(self, count: int) -> int:
+        scaled = int(4 * log2(count + 1))
+        if count < 20_000:
+            self[count] = scaled
+        return scaled
+
+
+_LOG = _Logs()
+
+
+def columns_of(layout: Layout, signals: bytes) -> list[bytes]:
+    """In the order of COLUMNS, each with a byte for every unit."""
+    priced = [
+        unit.size < 120 and ("$" in unit.text or "€" in unit.text or "£" in unit.text)
+        for unit in layout.units
+    ]
+    prices = running(priced)
+    series = _series(layout, prices)
+    page = signals + _page(layout, prices, series)
+    table = b"".join(_rows(layout, priced, _surroundings(layout, series, page)))
+    columns = [table[index :: len(_OWN_COLUMNS)] for index in range(len(_OWN_COLUMNS))]
+    for name in _OF_NEIGHBOURS:
+        column = columns[_OWN_COLUMNS.index(name)]
+        columns += (b"\0" + column[:-1], column[1:] + b"\0")
+    return columns
+
+
+def _rows(layout: Layout, priced: list[bool], surroundings: list[bytes]) -> Iterator[bytes]:
+    size, prose, top, log = layout.size, layout.prose, layout.top, _LOG
+    all_size, all_prose, top_prose = size[-1] + 1, prose[-1] + 1, prose[top]
+    copies = Counter([unit.text for unit in layout.units])
+    seen: set[str] = set()
+    heading = heading_end = passed_phrases = passed_hints = 0
+    for index, (unit, home, found) in enumerate(zip(layout.units, layout.homes, layout.hints, strict=True)):
+        text, amount = unit.text, unit.size
+        said = phrases.phrases_in(text) if amount < _LONGEST_PHRASE else 0
+        if index >= heading_end:
+            heading = 0
+        if unit.tag in HEADINGS and not (heading and unit.linked):
+            heading = said if amount < 45 else 0
+            heading_end = layout.boxes[
+                home if layout.boxes[home].end > index + 2 else layout.parents[home]
+            ].end
+            passed_phrases |= heading if index > top + 2 else 0
+        if index > top + 2:
+            passed_hints |= found
+        yield (
+            bytes(
+                (
+                    log[amount],
+                    16 * unit.linked // (amount + 1),
+                    log[unit.lines],
+                    log[text.count(". ")],
+                    32 * text.count(" ") // (amount + 1),
+                    log[copies[text]],
+                    32 * size[index] // all_size,
+                    32 * prose[index] // all_prose,
+                    log[prose[index] - top_prose >> 4] if index > top else 0,
+                    128 + log[index - top] if index >= top else 128 - log[top - index],
+                    (found & hints.FURNITURE).bit_count(),
+                    _TAGS.get(unit.tag, 0),
+                    _ENDINGS.get(text[-1:], 0)
+                    | (text in seen) << 4
+                    | priced[index] << 5
+                    | (unit.images > 0) << 6,
+                    said,
+                    heading,
+                    passed_phrases,
+                    passed_hints & 0xFF,
+                )
+            )
+            + found.to_bytes(_HINT_BYTES, "little")
+            + surroundings[home]
+        )
+        seen.add(text)
+
+
+def _surroundings(layout: Layout, series: dict[int, bytes], page: bytes) -> list[bytes]:
+    """For each box, the part of a row that all the units straight inside it share.
+
+    Its branch is the largest box around it with under half of the page's prose. Its fork is the smallest
+    box that also holds the title, and its side is the part of that box which it is in.
+    """
+    described, forks, parents = _boxes(layout), _forks(layout), layout.parents
+    rows = [b""] * len(described)
+    none = bytes(len(_SERIES))
+    states = [(b"", b"", b"", none, none)] * len(described)
+    for index in range(layout.root, -1, -1):
+        own, parent = described[index], parents[index]
+        branch, side, fork, inner, outer = states[parent]
+        if not branch or described[parent][2] >= 16:
+            branch = own
+        if index in forks or parent in forks:
+            side, fork = own, forks.get(index, fork)
+        if index in series:
+            inner = series[index]
+            outer = inner if outer is none else outer
+        states[index] = branch, side, fork, inner, outer
+        rows[index] = b"".join((own, described[parent], described[parents[parent]], *states[index], page))
+    return rows
+
+
+def _boxes(layout: Layout) -> list[bytes]:
+    size, linked, prose, log = layout.size, layout.linked, layout.prose, _LOG
+    images = running([unit.images > 0 for unit in layout.units])
+    headings = running([unit.tag in HEADINGS for unit in layout.units])
+    all_prose = prose[-1] + 1
+    return [
+        bytes(
+            (
+                log[amount := size[end] - size[start]],
+                16 * (linked[end] - linked[start]) // (amount + 1),
+                32 * (prose[end] - prose[start]) // all_prose,
+                log[count := end - start],
+                log[amount // count],
+                16 * (images[end] - images[start]) // count,
+                16 * (headings[end] - headings[start]) // count,
+            )
+        )
+        for start, end, _, _ in layout.boxes
+    ]
+
+
+def _forks(layout: Layout) -> dict[int, bytes]:
+    """For each box around the title, how much the next one in holds: content may be over by then."""
+    forks = {}
+    all_prose = layout.prose[-1] + 1
+    inner = found = 0
+    for level, index in enumerate(layout.trunk):
+        box = layout.boxes[index]
+        prose = layout.prose[box.end] - layout.prose[box.start]
+        marks = bool(found & _ARTICLE) | bool(found & _MAIN) << 1 | bool(box.hints & _MAIN) << 2
+        forks[index] = bytes(
+            (min(level, 9), 32 * prose // all_prose, _LOG[inner], 32 * inner // all_prose, marks)
+        )
+        inner, found = prose, found | box.hints
+    return forks
+
+
+def _series(layout: Layout, prices: list[int]) -> dict[int, bytes]:
+    """The boxes that are one of three or more siblings in one style: cards, posts, reviews or sections."""
+    groups: dict[tuple[int, str], list[int]] = {}
+    for index in range(layout.root):
+        groups.setdefault((layout.parents[index], layout.boxes[index].style), []).append(index)
+    described = {}
+    for group in groups.values():
+        if (count := len(group)) >= 3:
+            start, end = layout.boxes[group[0]].start, layout.boxes[group[-1]].end
+            amount = layout.size[end] - layout.size[start]
+            shared = (
+                _LOG[count],
+                32 * amount // (layout.size[-1] + 1),
+                16 * (layout.linked[end] - layout.linked[start]) // (amount + 1),
+                _LOG[amount // count],
+                min(4 * (prices[end] - prices[start]) // count, 8),
+                _LOG[max(layout.prose[start] - layout.prose[layout.top], 0) >> 4],
+            )
+            for rank, index in enumerate(group):
+                described[index] = bytes((*shared, _LOG[rank]))
+    return described
+
+
+def _page(layout: Layout, prices: list[int], series: dict[int, bytes]) -> bytes:
+    size, prose, top = layout.size, layout.prose, layout.top
+    near = min(top + 14, len(layout.units))
+    found = layout.units[top].hints
+    for index in layout.trunk:
+        found |= layout.boxes[index].hints
+    return bytes(
+        (
+            _LOG[size[-1]] // 2,
+            16 * layout.linked[-1] // (size[-1] + 1),
+            8 * prose[-1] // (size[-1] + 1),
+            _LOG[prices[-1]] // 2,
+            8 * (prose[near] - prose[top]) // (size[near] - size[top] + 1),
+            max([each[1] for each in series.values()], default=0) // 4,
+            (prices[near] > prices[top]) | bool(found & _PRODUCT) << 1 | bool(found & _ARTICLE) << 2,
+        )
+    )

@@ -1,0 +1,107 @@
+"""Collects the runs of text that a walk meets into blocks, units and boxes."""
+
+from pagelake.extraction.documents import hints
+from pagelake.extraction.documents.blocks import HEADINGS, Block, Box, Frame, Outline, Style, Unit
+from pagelake.html import Element
+
+_NO_PICTURES = hints.bits("header menu share promo byline action popup <header> <footer> <aside>")
+_LONGEST_ITEM = 400
+"""A list of longer items is judged item by item."""
+
+
+class Gatherer:
+    def __init__(self, keeps_furniture: bool) -> None:
+        self.keeps_furniture = keeps_furniture
+        self.units: list[Unit] = []
+        self.boxes: list[Box] = []
+        self.pictures: list[Block] = []
+        """Blocks with no text, waiting for a unit to join."""
+        self.runs: list[str] = []
+        self.styles: list[Style] = []
+        self.linked = 0
+        self.frame: Frame | None = None
+
+    def add_run(self, text: str, style: Style) -> None:
+        self.runs.append(text)
+        self.styles.append(style)
+
+    def end_block(self, element: Element) -> None:
+        runs = self.runs
+        if text := " ".join("".join(runs).split()):
+            self.add_unit(Block(element.tag, element, text, runs, self.styles, self.frame), self.linked)
+        elif "" in runs:
+            self.pictures.append(Block("img", element, "", runs, self.styles, self.frame))
+        self.runs, self.styles, self.linked = [], [], 0
+
+    def add_unit(self, block: Block, linked: int = 0) -> None:
+        text = block.text
+        size = len(text)
+        if linked > size:
+            linked = size
+        if not text.isascii() and (wide := len(text.encode(errors="replace")) - 2 * size) > 0:
+            size, linked = size + 2 * wide, linked + 2 * wide * linked // size
+        if pictures := self.pictures:
+            self.units.append(Unit(block.tag, text, size, linked, [*pictures, block], 0, 1, len(pictures)))
+            self.pictures = []
+        else:
+            self.units.append(Unit(block.tag, text, size, linked, [block]))
+
+    def close_box(self, node: Element, tag: str, classes: str, found: int, start: int, pictures: int) -> None:
+        """`start` and `pictures` are how many units and waiting pictures there were when `node` opened."""
+        units, boxes = self.units, self.boxes
+        end = len(units)
+        if classes:
+            found |= hints.of_names(classes)
+        if tag in hints.OF_TAG:
+            found |= hints.OF_TAG[tag]
+        if (name := node.attr("id")) and (end == start or not _is_named_after(units[start], name)):
+            found |= hints.of_names(name)
+        if end == start:
+            if found & _NO_PICTURES and not self.keeps_furniture:
+                del self.pictures[pictures:]
+            return
+        if self.pictures:
+            units[-1].blocks += self.pictures
+            self.pictures = []
+        if end == start + 1:
+            units[start].hints |= found
+            return
+        if boxes and boxes[-1][:2] == (start, end):
+            found |= boxes.pop().hints
+        boxes.append(Box(start, end, found, tag + classes.partition(" ")[0].rstrip("0123456789")))
+
+    def merge_list(self, start: int) -> None:
+        """Make one unit of a list whose items are each one short text."""
+        if len(self.units) > start + 1 and (not self.boxes or self.boxes[-1].start < start):
+            items = self.units[start:]
+            if all(item.tag != "pre" and item.tag not in HEADINGS for item in items) and sum(
+                [item.size for item in items]
+            ) < _LONGEST_ITEM * sum([item.lines for item in items]):
+                self.merge("ul", start)
+
+    def merge(self, tag: str, start: int) -> None:
+        parts = self.units[start:]
+        merged = Unit(tag, " ".join([part.text for part in parts]), 0, 0, [], parts[0].hints, 0)
+        for part in parts:
+            merged.size += part.size
+            merged.linked += part.linked
+            merged.blocks += part.blocks
+            merged.hints &= part.hints
+            merged.lines += part.lines
+            merged.images += part.images
+        self.units[start:] = [merged]
+        while self.boxes and self.boxes[-1].start >= start:
+            self.boxes.pop()
+
+    def outline(self) -> Outline:
+        if self.pictures:
+            self.add_unit(self.pictures.pop())
+        if not self.boxes or self.boxes[-1][:2] != (0, len(self.units)):
+            self.boxes.append(Box(0, len(self.units), 0, ""))
+        return Outline(self.units, self.boxes)
+
+
+def _is_named_after(first: Unit, name: str) -> bool:
+    """A section's id is made from its heading, and then tells its topic rather than its purpose."""
+    is_title = first.tag in HEADINGS or first.tag == "dt"
+    return is_title and name.lower().removeprefix("module-")[:4] in first.text.lower()

@@ -1,0 +1,93 @@
+"""The shape of an outline: how its boxes nest, how much text each holds, and where the title is."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from pagelake.extraction.documents import hints
+from pagelake.extraction.documents.blocks import HEADINGS, Outline, Unit
+
+_SHORTEST_PROSE = 70
+_LONGEST_PROSE = 2000
+"""One wall of text, such as a log or the small print, does not make its box the centre of the page."""
+
+
+class Layout:
+    """Boxes are named by their index. The last is the whole page, and is its own parent."""
+
+    def __init__(self, outline: Outline, title: str) -> None:
+        self.units = units = outline.units
+        self.boxes = outline.boxes
+        self.root = len(self.boxes) - 1
+        self.title = title
+        self.size = running([unit.size for unit in units])
+        self.linked = running([unit.linked for unit in units])
+        self.prose = running(
+            [
+                min(own, _LONGEST_PROSE)
+                if (own := unit.size - unit.linked) > _SHORTEST_PROSE * unit.lines
+                else own >> 3
+                for unit in units
+            ]
+        )
+        self.parents, self.homes = self._nesting()
+        self.top = _title_unit(units, title)
+        self.trunk = self.outwards(self.homes[self.top])
+        """The boxes around the title, innermost first."""
+        self.hints = self._side_hints()
+        """For each unit, the hints of what sets it apart from the title."""
+
+    def outwards(self, box: int) -> list[int]:
+        chain = [box]
+        while box != self.root:
+            chain.append(box := self.parents[box])
+        return chain
+
+    def _nesting(self) -> tuple[list[int], list[int]]:
+        """The parent of each box, and the innermost box of each unit."""
+        boxes, root = self.boxes, self.root
+        parents, homes = [root] * len(boxes), [root] * len(self.units)
+        around = [root]
+        for index in range(root - 1, -1, -1):
+            start, end, _, _ = boxes[index]
+            while boxes[around[-1]].start > start:
+                around.pop()
+            parents[index] = around[-1]
+            around.append(index)
+            homes[start:end] = [index] * (end - start)
+        return parents, homes
+
+    def _side_hints(self) -> list[int]:
+        # A wrapper's class, such as "sidebar-left", speaks of the page and not of all that is in it.
+        inherited = [0] * len(self.boxes)
+        trunk, prose, most = set(self.trunk), self.prose, 0.9 * self.prose[-1]
+        for index in range(self.root - 1, -1, -1):
+            if index not in trunk:
+                start, end, found, _ = self.boxes[index]
+                is_wrapper = prose[end] - prose[start] > most and not found & hints.NEVER_WRAPS
+                inherited[index] = inherited[self.parents[index]] | (0 if is_wrapper else found)
+        return [unit.hints | inherited[home] for unit, home in zip(self.units, self.homes, strict=True)]
+
+
+def running(amounts: Iterable[int]) -> list[int]:
+    """Sums from the start, so that the total of any box is one subtraction."""
+    return list(accumulate(amounts, initial=0))
+
+
+def _title_unit(units: Sequence[Unit], title: str) -> int:
+    """Where the content probably starts: the first h1, or other short text, that the page's title repeats."""
+    best, best_rank = 0, 0
+    for index, unit in enumerate(units):
+        if unit.tag in HEADINGS:
+            rank = (
+                1
+                + 4 * (unit.size > 3 and unit.text[:30] in title)
+                + 5 * (unit.tag == "h1")
+                - (unit.linked > 0)
+            )
+        elif best_rank < 3 and 8 < unit.size < 150 and unit.text[:30] in title:
+            rank = 3 - (unit.linked > 0)
+        else:
+            continue
+        if rank > best_rank:
+            best, best_rank = index, rank
+    return best
