@@ -137,12 +137,12 @@ def _ways(spot: Spot, view: View, target: Target) -> Iterator[Way]:
 
 
 def _plain_labels(spot: Spot, view: View, target: Target) -> Iterator[Way]:
-    """The map's own `label` takes the whole line, so a value with an element to itself has better ways."""
+    """The map's own `label` takes the whole line, so a value that may share its line has better ways."""
     assert spot.first_node is not None
-    is_inline = spot.node is None and spot.element is not None and spot.element.tag not in html.BLOCKS
+    is_inline = spot.node is not None or (spot.element is not None and spot.element.tag not in html.BLOCKS)
     for label in labels.labels_near(spot.first_node, view, target.name, target.data):
         if label.is_adjacent and label.words:
-            yield Way({"label": label.words}, label.cost + (0.6 if is_inline else -0.1), "label")
+            yield Way({"label": label.words}, label.cost + (0.7 if is_inline else -0.2), "label")
 
 
 def _element_routes(element: Element, spot: Spot, view: View, target: Target) -> Iterator[Route]:

@@ -1,7 +1,7 @@
 """Chooses, among candidate rules, the few that give every example's value and are likeliest to hold."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,7 @@ class Trial:
     right: frozenset[int]
     wrong: frozenset[int]
     cost: float
+    has_rivals: bool
 
 
 def choose(rules: Sequence[Rule], cases: Sequence[Case], others: Sequence[View], partial: bool) -> list[Rule]:
@@ -70,8 +71,8 @@ def _try(rule: Rule, cases: Sequence[Case], partial: bool) -> Trial | None:
             doubt = max(doubt, cost)
     if not right:
         return None
-    doubt += 0.9 * any(rule.has_rivals(cases[number].view) for number in sorted(right)[:6])
-    return Trial(rule, frozenset(right), frozenset(wrong), rule.cost + doubt)
+    rivals = any(rule.has_rivals(cases[number].view) for number in sorted(right)[:6])
+    return Trial(rule, frozenset(right), frozenset(wrong), rule.cost + doubt + 0.9 * rivals, rivals)
 
 
 def _difference(wanted: Any, found: Any, partial: bool) -> float | None:
@@ -103,21 +104,18 @@ def _cover(trials: Sequence[Trial], present: frozenset[int]) -> list[Trial]:
 
 
 def _spares(best: Sequence[Trial], complete: Sequence[Trial]) -> list[Trial]:
-    """One more rule, of another sort, for pages that lack the label or the class that the first leans on."""
-    first = best[0].rule
-    fits: Callable[[Rule], bool] = lambda rule: (  # noqa: E731
-        _sort_of(rule) != _sort_of(first)
-        and rule.basis in ("name", "label")
-        and "regex" not in rule.way
-        and (first.basis == "json" or bool(rule.places & first.places))
-    )
-    spares = [t for t in complete if t not in best and t.cost <= _DEAREST_SPARE and fits(t.rule)]
-    sure = [trial for trial in spares if trial.cost == trial.rule.cost or trial.rule.basis == "label"]
-    return sorted(sure, key=_cost)[:1]
+    """One more rule, for pages that lack the label, the class or the JSON that the first leans on."""
+    sure = [trial for trial in complete if trial.cost <= _DEAREST_SPARE and not trial.has_rivals]
+    spares = [trial for trial in sure if trial not in best and _can_stand_in(trial.rule, best[0].rule)]
+    return sorted(spares, key=lambda trial: trial.cost + ("label" in trial.rule.way))[:1]
 
 
-def _sort_of(rule: Rule) -> str:
-    return "line" if "label" in rule.way else rule.basis
+def _can_stand_in(spare: Rule, first: Rule) -> bool:
+    if "regex" in spare.way or not (first.basis == "json" or spare.places & first.places):
+        return False
+    if "label" in spare.way:
+        return "label" not in first.way
+    return spare.basis == "name" and first.basis in ("label", "json")
 
 
 def _weigh_by_others(

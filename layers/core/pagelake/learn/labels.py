@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pagelake import html
 from pagelake.html import Element, Node, Text
-from pagelake.learn.names import bare_name, names_of, xpath_string
+from pagelake.learn.names import bare_name, names_of
+from pagelake.xpath import literal
 from pagelake.learn.regions import lineage
 from pagelake.learn.routes import Route, is_counted, paths_down, sibling_step
 from pagelake.learn.values import folded
@@ -47,10 +48,11 @@ def labels_near(first: Text, view: View, field: str, values: Collection[str]) ->
 
 def label_cost(text: str, field: str, looks: float = 0) -> float:
     """`looks` is how much its markup makes it look like a label, up to 1."""
-    looks = max(looks, text.rstrip().endswith((":", "：")), likeness(field, text))
-    has_number = bool(re.search(r"\d", text)) and not likeness(field, text)
+    meaning = likeness(field, text)
+    looks = max(looks, text.rstrip().endswith((":", "：")), meaning if meaning > 0.8 else 0)
+    has_number = bool(re.search(r"\d", text)) and not meaning
     wordy = 0.3 * max(len(text.split()) - 3, 0)
-    return 2.9 - 1.7 * looks - 1.2 * likeness(field, text) + 1.5 * has_number + wordy
+    return 2.9 - 1.7 * looks - 1.2 * meaning + 1.5 * has_number + wordy
 
 
 def routes_from(label: Label, target: Node, view: View, field: str, many: bool) -> Iterator[Route]:
@@ -84,7 +86,7 @@ def column_routes(target: Element, view: View, field: str, many: bool) -> Iterat
         header = header_row.select_one(f":scope > :nth-child({column})")
         if header is None or not 0 < len(text := _normalised(header.text)) <= _LONGEST_LABEL:
             continue
-        test = f"*[{column}][normalize-space()={xpath_string(text)}]"
+        test = f"*[{column}][normalize-space()={literal(text)}]"
         if not view.is_page:
             xpath = f"self::tr[ancestor::table[1]/*/tr/{test}]/*[{column}]"
         elif header_row.parent == cell.parent.parent and header_row == rows[place - 1]:
@@ -112,11 +114,11 @@ def _starts(label: Label, branch: list[Node], view: View, many: bool) -> Iterato
 
 
 def _tests(text: str, many: bool) -> Iterator[tuple[str, float]]:
-    yield f"normalize-space()={xpath_string(text)}", 0.0
+    yield f"normalize-space()={literal(text)}", 0.0
     # "Director:" turns into "Directors:" on the page of a film with two.
     stem = re.sub(r"(?:\(s\)|(?<!s)s)?\W*$", "", re.split(r"(?<=\w) \(?\d", text)[0])
     if len(stem) >= 4 and stem != text:
-        yield f"starts-with(normalize-space(), {xpath_string(stem)})", -0.05 if many else 0.45
+        yield f"starts-with(normalize-space(), {literal(stem)})", -0.05 if many else 0.45
 
 
 def _across(start: Node, target: Node, axis: str, label: Label, many: bool) -> Iterator[Route]:
@@ -133,7 +135,7 @@ def _across(start: Node, target: Node, axis: str, label: Label, many: bool) -> I
     if many and axis == "following":
         yield Route(f"/following-sibling::{tag}", 0.2)
         if isinstance(start, Element):
-            own = f"normalize-space()={xpath_string(_normalised(start.text))}"
+            own = f"normalize-space()={literal(_normalised(start.text))}"
             yield Route(f"/following-sibling::{tag}[preceding-sibling::{bare_name(start).xpath}[1][{own}]]", 0.4)
 
 

@@ -6,13 +6,12 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Any
 
-from pagelake.extraction.maps.compiler import compile_field
 from pagelake.extraction.outcome import ExtractionError
 from pagelake.html import Element
 from pagelake.learn import json_paths, regions
 from pagelake.learn.names import bare_name, classes_of, css_class, names_of
 from pagelake.learn.routes import routes_to
-from pagelake.learn.rules import Case
+from pagelake.learn.rules import Case, compiled
 from pagelake.learn.spots import Spot, find_spots
 from pagelake.learn.values import is_absent, natural_type
 from pagelake.learn.view import View
@@ -34,12 +33,15 @@ class Root:
     """For each case, its items in order, each with the example that it is, if any."""
 
 
-def candidate_roots(name: str, cases: Sequence[Case], *, loose: bool) -> list[Root]:
-    """The best first. With `loose`, the pages may have more items than the examples, or lack some."""
+def candidate_roots(name: str, cases: Sequence[Case], *, loose: bool, known: Any = None) -> list[Root]:
+    """The best first, `known` among them if it fits. Only the first three cases suggest any.
+
+    With `loose`, the pages may have more items than the examples, or lack some.
+    """
     key = key_of([item for case in cases for item in case.wanted or ()])
     if key is None:
         return []
-    costs: dict[str, tuple[Any, float]] = {}
+    costs: dict[str, tuple[Any, float]] = {repr(known): (known, -1.0)} if known else {}
     for case in [case for case in cases if case.wanted][:3]:
         for written, cost in _proposals(name, case, key):
             costs[repr(written)] = written, min(cost, costs.get(repr(written), (None, cost))[1])
@@ -59,13 +61,11 @@ def item_views(written: Any, view: View) -> list[View]:
 
 
 def item_scopes(written: Any, view: View) -> list[Any]:
-    field: dict[str, Any] = {"root": written, "item": {"constant": 1}}
+    rooted = compiled({"root": written, "item": {"constant": 1}}, None, view.is_json_item)
     try:
-        rooted: Any = compile_field({"root": {"json": "data"}, "item": field} if view.is_json_item else field).field
-        scopes: list[Any] = (rooted.item if view.is_json_item else rooted).scopes(view.scope, view.visit())
-    except (ValueError, ExtractionError):
+        return [] if rooted is None else list(rooted.scopes(view.scope, view.visit()))
+    except ExtractionError:
         return []
-    return scopes
 
 
 def key_of(items: Sequence[Item]) -> str | None:

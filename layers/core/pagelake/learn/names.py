@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pagelake.html import Element
 from pagelake.learn.words import likeness
+from pagelake.xpath import literal
 
 _SEMANTIC = ("itemprop", "property", "data-testid", "data-test", "data-qa", "data-cy", "data-field")
 _DESCRIPTIVE = ("name", "rel", "itemtype", "role", "headers", "for", "type", "aria-label")
@@ -57,14 +58,6 @@ def css_string(text: str) -> str:
     return "'" + re.sub(r"['\\]", r"\\\g<0>", text).replace("\n", "\\a ") + "'"
 
 
-def xpath_string(text: str) -> str:
-    if "'" not in text:
-        return f"'{text}'"
-    if '"' not in text:
-        return f'"{text}"'
-    return "concat('" + text.replace("'", "', \"'\", '") + "')"
-
-
 def _attribute_names(element: Element) -> list[Name]:
     tag, names = bare_name(element).css, []
     for key in element.attrs:
@@ -83,7 +76,7 @@ def _attribute_names(element: Element) -> list[Name]:
                 cost = 0.7 if key in _SEMANTIC else 1.2 if key == "name" else 2.1
                 css = f"{tag if tag == 'meta' or key not in _SEMANTIC else ''}[{key}={css_string(value)}]"
                 cost += 3 * bool(re.search(r"\d", value))
-                names.append(Name(css, f"{tag}[@{key}={xpath_string(value)}]", cost, value))
+                names.append(Name(css, f"{tag}[@{key}={literal(value)}]", cost, value))
     return names
 
 
@@ -91,7 +84,7 @@ def _id_names(tag: str, value: str) -> list[Name]:
     css = f"#{value}" if _IDENTIFIER.fullmatch(value) else f"[id={css_string(value)}]"
     # ASP.NET numbers the controls around an element; that is no record's number.
     generated = _is_generated(re.sub(r"ctl\d+", "ctl", value))
-    names = [Name(css, f"{tag}[@id={xpath_string(value)}]", 3.6 if generated else 1.0, value)]
+    names = [Name(css, f"{tag}[@id={literal(value)}]", 3.6 if generated else 1.0, value)]
     if stem := re.fullmatch(r"([A-Za-z_-]{4,})\d[\w-]*", value):
         names.append(Name(f"{tag}[id^='{stem[1]}']", f"{tag}[starts-with(@id, '{stem[1]}')]", 2.0, stem[1]))
     if ending := re.fullmatch(r"[\w$-]*\d[\w$-]*?(_[A-Za-z]{4,})", value):
@@ -103,14 +96,14 @@ def _class_names(element: Element) -> list[Name]:
     tag, classes, names = bare_name(element).css, classes_of(element)[:8], []
     for name in classes:
         alone = element.attr("class") == name
-        test = f"@class={xpath_string(name)}" if alone else f"contains(@class, {xpath_string(name)})"
+        test = f"@class={literal(name)}" if alone else f"contains(@class, {literal(name)})"
         cost = 2.7 if _PRESENTATIONAL.fullmatch(name) else 2.5 if _is_generated(name) else 1.3
         names.append(Name(css_class(name), f"{tag}[{test}]", cost, name))
         names.append(Name(tag + css_class(name), f"{tag}[{test}]", cost + 0.05, name))
         if (stem := _MODULE.fullmatch(name)) and _is_generated(name[stem.end(1) :]):
             names.append(Name(f"[class*='{stem[1]}']", f"{tag}[contains(@class, '{stem[1]}')]", 1.6, stem[1]))
     if len(classes) > 1:
-        test = f"@class={xpath_string(element.attr('class') or '')}"
+        test = f"@class={literal(element.attr('class') or '')}"
         cost = min(name.cost for name in names) + 0.2 * len(classes)
         names.append(Name(tag + "".join(map(css_class, classes)), f"{tag}[{test}]", cost, " ".join(classes)))
     return names

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from pagelake.html import Element, Node, Text
+from pagelake.html import BLOCKS, Element, Node, Text
 from pagelake.learn.names import Name, bare_name, names_of
 from pagelake.learn.regions import lineage
 from pagelake.learn.view import View
@@ -103,7 +103,8 @@ def sibling_step(start: Node, target: Element, axis: str = "following") -> Route
             between.append(each.tag)
     place = between.count(target.tag) + 1
     cost = min(0.15 * len(between), 0.6) + (0.6 + 0.1 * place if place > 1 else 0)
-    if not between and target.tag not in ("td", "dd", "tr", "li"):
+    beyond = target.next_siblings if axis == "following" else target.previous_siblings
+    if not between and target.tag not in BLOCKS and any(getattr(each, "tag", "") == tag for each in beyond):
         # If it is missing, the next element with its tag would belong to something else.
         return Route(f"/{axis}-sibling::*[1]/self::{tag}", cost)
     return Route(f"/{axis}-sibling::{tag}[{place}]", cost)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from pagelake.extraction.maps.compiler import compile_field
-from pagelake.extraction.maps.fields import Value
 from pagelake.extraction.outcome import ExtractionError
 from pagelake.learn.values import Type
 from pagelake.learn.view import View
@@ -50,12 +49,7 @@ class Rule:
     """The nodes, over all pages, that it was made to reach."""
 
     def value(self, view: View) -> Any:
-        if self._compiled is None:
-            return None
-        try:
-            return self._compiled.read(view.scope, view.visit())
-        except ExtractionError:
-            return None
+        return read(self._compiled, view)
 
     def has_rivals(self, view: View) -> bool:
         """Whether it matches other values too, so that only their order picks the right one."""
@@ -64,23 +58,31 @@ class Rule:
         attempt, visit = self._compiled.attempts[0], view.visit()
         try:
             matches = islice(attempt.lookup.matches(view.scope, visit), _MOST_RIVALS)
-            read = [value for match in matches if (value := attempt.lookup.read(match, visit)) is not None]
-            return len({str(each) for value in read for each in attempt.refined(value, visit)}) > 1
+            texts = [value for match in matches if (value := attempt.lookup.read(match, visit)) is not None]
+            return len({str(each) for value in texts for each in attempt.refined(value, visit)}) > 1
         except (ValueError, ExtractionError):
             return True
 
     @cached_property
-    def _compiled(self) -> Value | None:
-        """None for a selector that the page's own odd names made invalid."""
-        written = written_field(self.target, [self])
-        if self.in_json:
-            written = {"root": {"json": "data"}, "item": written}
-        try:
-            compiled: Any = compile_field(written, self.target.locale).field
-        except ValueError:
-            return None
-        value: Value = compiled.item if self.in_json else compiled
-        return value
+    def _compiled(self) -> Any:
+        return compiled(written_field(self.target, [self]), self.target.locale, self.in_json)
+
+
+def compiled(field: Mapping[str, Any], locale: str | None, in_json: bool) -> Any:
+    """The engine's form of one field, or None if a page's own odd names made its selector invalid."""
+    try:
+        whole: Any = compile_field({"root": {"json": "data"}, "item": field} if in_json else field, locale).field
+    except ValueError:
+        return None
+    return whole.item if in_json else whole
+
+
+def read(field: Any, view: View) -> Any:
+    """What a compiled field gives here."""
+    try:
+        return None if field is None else field.read(view.scope, view.visit())
+    except ExtractionError:
+        return None
 
 
 def first_value(rules: Sequence[Rule], view: View) -> Any:
