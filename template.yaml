@@ -428,9 +428,6 @@ Resources:
               - Effect: Allow
                 Action: s3:GetObject
                 Resource: !Sub "${LakeBucket.Arn}/lists/*"
-              - Effect: Allow
-                Action: s3:PutObject
-                Resource: !Sub "${LakeBucket.Arn}/raw/*"
               - !If
                 - HasListBucket
                 - Effect: Allow
@@ -575,9 +572,12 @@ Resources:
                 Resource: [!GetAtt RenderQueue.Arn, !GetAtt ExtractQueue.Arn, !GetAtt ModelQueue.Arn]
               - Effect: Allow
                 Action: s3:GetObject
-                Resource: [!Sub "${LakeBucket.Arn}/raw/*", !Sub "${LakeBucket.Arn}/model/*"]
+                Resource:
+                  - !Sub "${LakeBucket.Arn}/raw/*"
+                  - !Sub "${LakeBucket.Arn}/model/*"
+                  - !Sub "${LakeBucket.Arn}/tables/*"
               - Effect: Allow
-                Action: s3:PutObject
+                Action: ["s3:PutObject", "s3:DeleteObject"]
                 Resource: !Sub "${LakeBucket.Arn}/tables/*"
 
   ModelFunction:
@@ -700,7 +700,7 @@ Resources:
       Layers: [!Ref CoreLayer, !Ref BaseLayer, !Ref ExtractionLayer, !Ref ArrowLayer]
       Timeout: 900
       MemorySize: 2048
-      EphemeralStorage: {Size: 4096}
+      EphemeralStorage: {Size: 2048}
       # The next tick does whatever this one did not.
       EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
       Events:
@@ -712,7 +712,7 @@ Resources:
           Properties: {Schedule: rate(5 minutes), Input: '{"task": "health"}'}
         Upkeep:
           Type: Schedule
-          Properties: {Schedule: rate(1 hour), Input: '{"task": "upkeep"}'}
+          Properties: {Schedule: rate(15 minutes), Input: '{"task": "upkeep"}'}
 
   MaintainRole:
     Type: AWS::IAM::Role

@@ -9,6 +9,7 @@ from deploy.interpreter import PYTHON_VERSION, find_python
 from deploy.slim import slim
 
 ROOT = Path(__file__).parents[1]
+LOCK = ROOT / "requirements.lock"
 UV = [sys.executable, "-m", "uv", "--quiet"]
 # Amazon Linux 2023, which the runtime stands on, has glibc 2.34.
 TARGET = [
@@ -41,14 +42,10 @@ def build(logical_id: str, artifacts: Path) -> None:
 
 def _pins(layer: str) -> set[str]:
     """What a layer needs, at the versions that the tests ran with."""
-    listing = subprocess.check_output(
-        [
-            *[*UV, "pip", "compile", *TARGET, "--no-header", "--no-annotate"],
-            *["--constraints", ROOT / "requirements.lock", ROOT / "layers" / layer / "requirements.txt"],
-        ],
-        text=True,
-    )
-    pins, lock = set(listing.split()), (ROOT / "requirements.lock").read_text().split()
+    options = ["--no-header", "--no-annotate", "--constraints", str(LOCK)]
+    wanted = ROOT / "layers" / layer / "requirements.txt"
+    listing = subprocess.check_output([*UV, "pip", "compile", *TARGET, *options, wanted], text=True)
+    pins, lock = set(listing.split()), LOCK.read_text().split()
     if unlocked := pins.difference(lock):
         raise SystemExit(
             f"the {layer} layer needs what requirements.lock lacks: {', '.join(sorted(unlocked))}"

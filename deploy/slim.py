@@ -1,4 +1,4 @@
-"""Takes out of a layer what no function uses: as installed, extract's libraries are far over Lambda's limit."""
+"""Takes out of a layer what no function uses: as installed, the libraries are far over Lambda's limit."""
 
 import shutil
 import subprocess

@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from samcli.yamlhelper import yaml_parse
-from samtranslator.parser.parser import Parser
-from samtranslator.translator.translator import Translator
+from samcli.yamlhelper import yaml_parse  # type: ignore[import-not-found]
+from samtranslator.parser.parser import Parser  # type: ignore[import-not-found]
+from samtranslator.translator.translator import Translator  # type: ignore[import-not-found]
 
 template = yaml_parse(Path(sys.argv[1]).read_text())
 for resource in template["Resources"].values():

@@ -5,14 +5,14 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from pagelake.aws.catalog import apply_uploads
-from pagelake.aws.lambdas import Event, Function
+from pagelake.aws.lambdas import Event, Function, Message
 from pagelake.aws.stack import Stack
 
 function = Function("catalog")
 stack = Stack()
 
 
-def apply(_: list[str]) -> None:
+def apply(_: Message) -> None:
     verdict = apply_uploads(stack)
     if verdict and verdict.outcome == "refused":
         function.logger.error(f"the upload was refused, and nothing has changed:\n{verdict.message}")
@@ -22,4 +22,4 @@ def apply(_: list[str]) -> None:
 
 @function.handler
 def handler(event: Event, context: LambdaContext) -> Any:
-    return function.together(event, apply)
+    return function.each(event, apply)

@@ -1,19 +1,17 @@
 """Takes a turn at each host that a batch of wake-ups names, all at once."""
 
-import asyncio
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from pagelake.aws.lambdas import Event, Function, allows_private, deadline
+from pagelake.aws.lambdas import Event, Function, deadline
 from pagelake.aws.resources import own_ports
-from pagelake.fetch.worker import FetchWorker
+from pagelake.aws.turns import Turns
 
 function = Function("fetch")
-worker = FetchWorker(own_ports(), lane="fetch", allow_private=allows_private())
-loop = asyncio.Runner()
+turns = Turns(own_ports())
 
 
 @function.handler
 def handler(event: Event, context: LambdaContext) -> Any:
-    return function.together(event, lambda bodies: loop.run(worker.serve(bodies, deadline(context))))
+    return function.together(event, lambda bodies: turns.serve(bodies, deadline(context)))

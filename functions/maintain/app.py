@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from pagelake.aws.health import check_ended_jobs
+from pagelake.aws.health import check_ended_jobs, note_ended
 from pagelake.aws.lambdas import Event, Function, deadline
 from pagelake.aws.stack import Stack
 from pagelake.catalog.snapshots import Snapshots
@@ -13,7 +13,9 @@ from pagelake.maintain.schedule import start_due_jobs
 from pagelake.maintain.sweep import sweep
 from pagelake.maintain.upkeep import upkeep
 
-HEALTH_SECONDS = 200  # to be done before the next check starts
+# Each is done before its schedule fires again.
+SWEEP_SECONDS = 45
+HEALTH_SECONDS = 200
 
 function = Function("maintain")
 stack = Stack()
@@ -28,7 +30,7 @@ def tick(_: float) -> None:
     # No upload announces a new stack or an upgrade.
     if not (verdict and verdict.settles(stack.uploads.listing())):
         stack.uploads.wake_catalog()
-    sweep(stack.ports)
+    sweep(stack.ports, time.time() + SWEEP_SECONDS, lambda job: note_ended(stack.ports.state, job))
 
 
 def health(until: float) -> None:
@@ -41,8 +43,7 @@ def health(until: float) -> None:
 
 
 def compact(until: float) -> None:
-    function.count("Upkeeps", 1)
-    upkeep(stack.ports, until)
+    function.count("TableFiles", upkeep(stack.ports, until).files_after)
 
 
 TASKS: dict[str, Callable[[float], None]] = {"tick": tick, "health": health, "upkeep": compact}
@@ -50,4 +51,4 @@ TASKS: dict[str, Callable[[float], None]] = {"tick": tick, "health": health, "up
 
 @function.handler
 def handler(event: Event, context: LambdaContext) -> None:
-    TASKS[event["task"]](deadline(context))
+    TASKS[event["task"]](deadline(context, spare_seconds=60))

@@ -1,21 +1,19 @@
 """Like fetch, with a browser."""
 
-import asyncio
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from pagelake.aws.lambdas import Event, Function, allows_private, deadline
+from pagelake.aws.lambdas import Event, Function, deadline
 from pagelake.aws.node import unpack_node
 from pagelake.aws.resources import own_ports
+from pagelake.aws.turns import Turns
 from pagelake.errors import PagelakeError
-from pagelake.fetch.worker import FetchWorker
 from pagelake.render import pack
 
 function = Function("render")
 ports = own_ports()
-worker = FetchWorker(ports, lane="render", allow_private=allows_private())
-loop = asyncio.Runner()
+turns = Turns(ports)
 
 
 @function.handler
@@ -26,4 +24,4 @@ def handler(event: Event, context: LambdaContext) -> Any:
         pack.install(ports.objects)
     except PagelakeError:
         function.logger.exception("there is no browser, and each page will say so")
-    return function.together(event, lambda bodies: loop.run(worker.serve(bodies, deadline(context))))
+    return function.together(event, lambda bodies: turns.serve(bodies, deadline(context)))

@@ -48,6 +48,9 @@ class Deployed:
         self._refs = {**defaults, **parameters, **pseudo, "AWS::NoValue": _NOTHING}
         self._refs["Database"] = self.properties("Database")["DatabaseInput"]["Name"]
         self._refs["Workgroup"] = self.resolve(self.template["Resources"]["Workgroup"]["Properties"]["Name"])
+        # moto's reference to a layer is not its ARN.
+        self._core_layer = self.template["Outputs"]["Release"]["Value"]["Ref"]
+        self._refs[self._core_layer] = f"arn:aws:lambda:{REGION}:{ACCOUNT}:layer:{name}-core:1"
         self._create(parameters)
         self._add_what_moto_drops()
 
@@ -87,6 +90,7 @@ class Deployed:
             k: v for k, v in resources.items() if not v["Type"].startswith(_PUMPED + _SKIPPED)
         }
         del template["Outputs"]["Dashboard"]
+        template["Outputs"]["Release"]["Value"] = self._refs[self._core_layer]
         for resource in template["Resources"].values():
             resource.pop("DependsOn", None)
         text = json.dumps(template)
@@ -110,7 +114,8 @@ class Deployed:
 
     def _note(self, name, type, physical):
         short, here = physical.rpartition("/")[2], f"{REGION}:{ACCOUNT}"
-        self._refs[name], self._refs[f"{name}.QueueName"] = physical, short
+        self._refs.setdefault(name, physical)
+        self._refs[f"{name}.QueueName"] = short
         self._refs[f"{name}.Arn"] = {
             "AWS::S3::Bucket": f"arn:aws:s3:::{physical}",
             "AWS::SQS::Queue": f"arn:aws:sqs:{here}:{short}",

@@ -1,6 +1,7 @@
 """Runs statements on Athena."""
 
 import contextlib
+import re
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +13,8 @@ Execution = dict[str, Any]
 
 _USER_ERROR = 2  # AthenaError.ErrorCategory
 _ATTEMPTS = 3
+# Compaction deleted a replaced file between Athena's listing and its reading.
+_FILE_GONE = re.compile("HIVE_CANNOT_OPEN_SPLIT|HIVE_FILE_NOT_FOUND|NoSuchKey")
 
 
 class Athena:
@@ -26,9 +29,9 @@ class Athena:
             if status["State"] == "SUCCEEDED":
                 return execution
             error = status.get("AthenaError", {})
-            if not error.get("Retryable"):
+            reason = status.get("StateChangeReason") or error.get("ErrorMessage") or status["State"].lower()
+            if not (error.get("Retryable") or _FILE_GONE.search(reason)):
                 break
-        reason = status.get("StateChangeReason") or error.get("ErrorMessage") or status["State"].lower()
         raise (UsageError if error.get("ErrorCategory") == _USER_ERROR else PagelakeError)(
             f"Athena: {reason}"
         )

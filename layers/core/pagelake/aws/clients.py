@@ -11,8 +11,6 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from pagelake.errors import PagelakeError
-
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -22,11 +20,11 @@ _ATTEMPTS = 10
 _READ_TIMEOUT_SECONDS = {"dynamodb": 5, "sqs": 10}
 
 
-class AwsError(PagelakeError):
-    """A call failed for good, after botocore's own retries."""
+class AwsError(OSError):
+    """A call failed, after botocore's own retries. Like a full disk, it is never a page's fault."""
 
-    def __init__(self, cause: Exception) -> None:
-        super().__init__(f"AWS: {cause}")
+    def __init__(self, cause: object) -> None:
+        super().__init__(str(cause))
         self.response: dict[str, Any] = getattr(cause, "response", None) or {}
         self.code: str = self.response.get("Error", {}).get("Code", "")
 
@@ -95,4 +93,4 @@ def until_processed(send: Callable[[Task], Task], batch: Task, service: str) -> 
         if not (batch := send(batch)):
             return
         time.sleep(random.uniform(0, min(0.05 * 2**attempt, 5)))
-    raise PagelakeError(f"{service} still left part of a batch undone after {_ATTEMPTS} tries")
+    raise AwsError(f"{service} still left part of a batch undone after {_ATTEMPTS} tries")

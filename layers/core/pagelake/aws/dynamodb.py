@@ -186,7 +186,7 @@ def _attributes(item: Item, version: str) -> Attributes:
 
 def _item(attributes: Attributes) -> Item:
     def name(attribute: str) -> str:
-        text: str = attributes.get(f"whole_{attribute}", attributes[attribute])["S"]
+        text: str = (attributes.get(f"whole_{attribute}") or attributes[attribute])["S"]
         return text
 
     return Item(

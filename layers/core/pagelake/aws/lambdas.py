@@ -1,8 +1,7 @@
 """What the handlers share: Powertools' logging, metrics and partial batch failure."""
 
-import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from aws_lambda_powertools import Logger
@@ -13,8 +12,6 @@ from pagelake.aws.sqs import FIRST_ID
 
 Event = dict[str, Any]
 Handler = Callable[[Event, LambdaContext], Any]
-
-_MARGIN_SECONDS = 30  # for storing results and releasing leases
 
 
 class Message(NamedTuple):
@@ -53,21 +50,20 @@ class Function:
         self.count("FailedMessages", len(response["batchItemFailures"]))
         return response
 
-    def together(self, event: Event, handle: Callable[[list[str]], object]) -> Any:
-        """Handle a batch's bodies in one call. If it raises, they are all delivered again."""
-        failures = []
+    def together(self, event: Event, handle: Callable[[list[str]], Mapping[str, BaseException]]) -> Any:
+        """Handle a batch's bodies in one call, which returns the errors of those to be delivered again."""
+        bodies = [record["body"] for record in event["Records"]]
         try:
-            handle([record["body"] for record in event["Records"]])
-        except Exception:
-            self.logger.exception("a batch failed")
-            failures = [{"itemIdentifier": record["messageId"]} for record in event["Records"]]
-        self.count("FailedMessages", len(failures))
-        return {"batchItemFailures": failures}
+            errors = handle(bodies)
+        except Exception as error:  # noqa: BLE001 - the per-message boundary
+            errors = dict.fromkeys(bodies, error)
+        for cause in set(errors.values()):
+            self.logger.error("a message failed", exc_info=cause)
+        failed = [record["messageId"] for record in event["Records"] if record["body"] in errors]
+        self.count("FailedMessages", len(failed))
+        return {"batchItemFailures": [{"itemIdentifier": message_id} for message_id in failed]}
 
 
-def deadline(context: LambdaContext) -> float:
-    return time.time() + context.get_remaining_time_in_millis() / 1000 - _MARGIN_SECONDS
-
-
-def allows_private() -> bool:
-    return os.environ.get("PAGELAKE_ALLOW_PRIVATE") == "true"
+def deadline(context: LambdaContext, spare_seconds: float = 30) -> float:
+    """When a stage should stop, so that it can still store its results before Lambda ends it."""
+    return time.time() + context.get_remaining_time_in_millis() / 1000 - spare_seconds

@@ -17,7 +17,7 @@ def unpack_node() -> None:
         node = Path(tempfile.gettempdir(), "pagelake-node")
         # A process that timed out may have left one running, which cannot be written over.
         node.unlink(missing_ok=True)
-        with igzip.open(packed) as source, node.open("wb") as target:
+        with igzip.IGzipFile(packed) as source, node.open("wb") as target:
             shutil.copyfileobj(source, target, 2**20)
         node.chmod(0o755)
         os.environ["PLAYWRIGHT_NODEJS_PATH"] = str(node)

@@ -44,8 +44,9 @@ def _again_as_json(
     source = f"(\n{sql}\n) AS t ({', '.join(names)})"
     cells = [f"CAST({name} AS JSON)" if number in nested else name for number, name in enumerate(names)]
     kinds = [f"typeof({names[number]})" for number in nested]
+    no_rows = f"(SELECT * FROM {source} LIMIT 0) AS t"
     statements = [
-        f"SELECT {', '.join(kinds)} FROM (SELECT 1) AS one LEFT JOIN (SELECT * FROM {source} LIMIT 0) AS t ON TRUE",
+        f"SELECT {', '.join(kinds)} FROM (SELECT 1 AS one) AS one LEFT JOIN {no_rows} ON TRUE",
         f"SELECT {', '.join(cells)} FROM {source}",
     ]
     described, values = map(athena.results, in_parallel(athena.execute, statements))
@@ -70,7 +71,9 @@ def _is_sorted_without_limit(words: list[str]) -> bool:
 
 def _batch(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatch:
     # DESCRIBE and its like put a whole line in the first cell, and leave out the others.
-    cells = [[*row["Data"], *[{}] * (len(schema) - len(row["Data"]))] for row in rows]
+    cells: list[list[dict[str, str]]] = [
+        [*row["Data"], *[{}] * (len(schema) - len(row["Data"]))] for row in rows
+    ]
     arrays = [
         pa.array([decode(row[number].get("VarCharValue"), field.type) for row in cells], field.type)
         for number, field in enumerate(schema)

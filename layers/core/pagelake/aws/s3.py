@@ -1,6 +1,7 @@
 """The object store on S3."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,11 +9,19 @@ from typing import Any, BinaryIO
 from botocore.exceptions import BotoCoreError
 
 from pagelake.aws.clients import AwsError, Service, in_batches, until_processed
-from pagelake.errors import MissingObjectError, PagelakeError
+from pagelake.errors import MissingObjectError, UsageError
 from pagelake.ports import StoredObject
 
 _DELETE_BATCH = 1000
 _RECONNECTS = 3
+_BUFFER_BYTES = 256 * 1024
+_REFUSALS = (
+    "AccessDenied",
+    "AllAccessDisabled",
+    "InvalidBucketName",
+    "InvalidObjectState",
+    "KeyTooLongError",
+)
 
 
 class S3Store:
@@ -32,10 +41,9 @@ class S3Store:
             return download.readall()[:length]
 
     def open(self, key: str, start: int = 0) -> BinaryIO:
-        bucket = self._bucket
         if key.startswith("s3://"):
-            bucket, _, key = key.removeprefix("s3://").partition("/")
-        return io.BufferedReader(_Download(self._s3, bucket, key, start, None), 256 * 1024)
+            return io.BufferedReader(self._download_address(key, start), _BUFFER_BYTES)
+        return io.BufferedReader(_Download(self._s3, self._bucket, key, start, None), _BUFFER_BYTES)
 
     def exists(self, key: str) -> bool:
         try:
@@ -64,12 +72,24 @@ class S3Store:
         for batch in in_batches(keys, _DELETE_BATCH):
             until_processed(self._delete, batch, "S3")
 
+    def _download_address(self, address: str, start: int) -> io.RawIOBase:
+        """A user typed this address, so a refusal is for them to mend, and no retry would."""
+        if not (parts := re.fullmatch(r"s3://([\w.-]{3,255})/(.{1,1024})", address, re.ASCII)):
+            raise UsageError(f"{address} does not name a bucket and an object in it")
+        try:
+            return _Download(self._s3, parts[1], parts[2], start, None)
+        except AwsError as error:
+            if error.code in _REFUSALS:
+                hint = "a stack reads lists/ in its lake bucket, and the bucket of its ListBucket parameter"
+                raise UsageError(f"S3 answered {error.code} ({hint})") from error
+            raise
+
     def _delete(self, keys: Sequence[str]) -> Sequence[str]:
         request = {"Objects": [{"Key": key} for key in keys], "Quiet": True}
         errors = self._s3.call("delete_objects", Bucket=self._bucket, Delete=request).get("Errors", ())
         for error in errors:
             if error["Code"] not in ("InternalError", "SlowDown", "ServiceUnavailable"):
-                raise PagelakeError(f"S3 did not delete {error['Key']}: {error['Message']}")
+                raise AwsError(f"S3 did not delete {error['Key']}: {error['Message']}")
         return [error["Key"] for error in errors]
 
 

@@ -8,6 +8,14 @@ from pagelake.aws.clients import AwsError, Service
 from pagelake.errors import PagelakeError
 
 _CACHE_SECONDS = 300  # how long a rotated secret can still be sent
+_LASTING = (
+    "AccessDeniedException",
+    "DecryptionFailure",
+    "InvalidParameterException",
+    "InvalidRequestException",
+    "ResourceNotFoundException",
+    "ValidationException",
+)
 
 
 class Secrets:
@@ -32,10 +40,12 @@ class Secrets:
         try:
             answer = self._secrets_manager.call("get_secret_value", SecretId=secret_id)
         except AwsError as error:
-            raise PagelakeError(f"cannot read the secret {secret_id}: {error}") from error
+            if error.code in _LASTING:
+                raise PagelakeError(f"cannot read the secret {secret_id}: {error}") from error
+            raise
         if "SecretString" not in answer:
             raise PagelakeError(f"the secret {secret_id} is binary; store it as text")
-        text = answer["SecretString"]
+        text = str(answer["SecretString"])
         self._cache[secret_id] = (time.monotonic() + _CACHE_SECONDS, text)
         return text
 
@@ -44,7 +54,7 @@ def _from_environment(name: str) -> str:
     # Lambda keeps the role's credentials there, and a header would hand them to a site.
     if name.startswith(("AWS_", "_")):
         raise PagelakeError(f"the environment variable {name} belongs to AWS and is not given out")
-    if name not in os.environ:
+    if not os.environ.get(name):
         raise PagelakeError(f"the environment variable {name} is not set; on a stack, use secretsmanager:ID")
     return os.environ[name]
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from pagelake.aws.clients import Service, in_parallel, until_processed
-from pagelake.errors import PagelakeError, UsageError
+from pagelake.aws.clients import AwsError, Service, in_parallel, until_processed
+from pagelake.errors import UsageError
 from pagelake.ports import MAX_DELAY_SECONDS, QueueName
 
 FIRST_ID = "first-message-id"
@@ -31,7 +31,7 @@ class SqsQueues:
             for failure in failures:
                 if failure["SenderFault"]:
                     reason = failure.get("Message", failure["Code"])
-                    raise PagelakeError(f"SQS refused a message for the {queue} queue: {reason}")
+                    raise AwsError(f"SQS refused a message for the {queue} queue: {reason}")
             return [batch[int(failure["Id"])] for failure in failures]
 
         in_parallel(lambda batch: until_processed(send_batch, batch, "SQS"), _batches(bodies))
