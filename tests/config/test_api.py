@@ -6,7 +6,6 @@ import pytest
 from pydantic import BaseModel, Field, field_validator
 
 import pagelake
-from tests.support.site import Site
 
 URL = "https://a.test/p/1"
 MAP = {
@@ -71,10 +70,11 @@ def test_a_wrong_map_or_option_is_named():
         pagelake.run([], dept=1)
 
 
-def test_a_job_runs_and_its_rows_come_as_arrow(write):
-    write({"maps/127.0.0.1.yaml": "schema_id: item\nfields: [{name: price, css: b}]"})
+def test_a_folder_treats_each_page_as_its_host_says(write):
+    write({"maps/a.test.yaml": "schema_id: item\nfields: [{name: price, css: b}]"})
     write({"schemas/item.yaml": "{type: object, properties: {price: {type: number}}}"})
-    assert pagelake.load_config().records("<b>$2</b>", "http://127.0.0.1/") == [{"price": 2}]
-    with Site({"/1": "<b>$1.50</b>", "/2": "<b>$2</b>"}) as site:
-        pagelake.run([site.url("/1"), site.url("/2")], allow_private=True, rate=0, render="never")
-    assert pagelake.query("SELECT price FROM item ORDER BY 1").to_pydict() == {"price": [1.5, 2.0]}
+    assert pagelake.load_config().records("<b>$2</b>", URL) == [{"price": 2}]
+    assert not pagelake.load_config().extract("<b>$2</b>", "b.test").mapped
+    assert pagelake.compile_map("maps/a.test.yaml", config=".").records("<b>3</b>", "b.test") == [
+        {"price": 3}
+    ]

@@ -91,6 +91,11 @@ def test_structured_data_is_found_by_type(html):
         assert extract(page_of(html), ("heuristics", {"structured_data": wanted})).status == status
 
 
+def test_hidden_links_do_not_count():
+    html = "<p>Plain words</p><div hidden><a href=/>A long hidden menu</a></div>"
+    assert extract(page_of(html), ("heuristics", {"max_link_density": 0})).status == "ok"
+
+
 def test_text_without_spaces_has_words():
     assert extract(page_of("<p>今日は晴れです。"), ("heuristics", {"min_words": 7})).status == "ok"
 

@@ -150,6 +150,8 @@ STEP = "{kind: extractor, params: {kind: raw}}"
         ({"maps/a.test copy.yaml": MAP}, "named after the host"),
         ({"maps/a.test.yaml.txt": MAP}, "remove .txt"),
         ({"maps/a.test.yaml": "# nothing"}, "the file is empty"),
+        ({"maps/a.test.yaml": b"schema_id:\n" + MAP}, "names no schema"),
+        ({"maps/a.test.yaml": "schema_id:\xa0a\n# note\nlabels: a"}, ":1: a no-break space"),
         ({"maps/a.test.yaml": "just text"}, "must be a mapping"),
         ({"pagelake.yaml": "", "pagelake.json": "{}"}, "keep one"),
         ({"pagelake.yaml": "fetch: {cookies: {id: '${env:ID}'}}"}, "would go to every host"),

@@ -10,6 +10,7 @@ import time
 import pytest
 
 from pagelake.cli import isolation
+from pagelake.config import saved_pages
 from pagelake.extraction import raw_page
 from tests.support.site import Reply, Site
 
@@ -164,6 +165,14 @@ def test_a_page_is_fetched_only_past_the_guard(cli):
         assert missing.code == 1 and "404" in missing.lines[0]["reason"]
 
 
+def test_a_page_whose_map_finds_nothing_is_rendered(cli):
+    script = "<script>document.body.insertAdjacentHTML('beforeend', '<h1>Late</h1>')</script>"
+    with Site({"/": f"<body><p>{'Plenty of other words. ' * 50}</p>{script}"}) as site:
+        assert cli("parse", site.url(), "-f", "title.yaml", "--allow-private").lines[0]["record"] == {
+            "title": "Late"
+        }
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_list_is_answered_in_order_and_a_bad_line_costs_only_itself(cli, write, encoding):
     pages = {f"set/p/{n}.html.gz": gzip.compress(f"<h1>{n}</h1>".encode()) for n in range(50)}
@@ -203,6 +212,15 @@ def test_a_page_that_crashes_or_hangs_the_parser_costs_only_itself(cli, write, m
         and f"within {isolation.TASK_SECONDS:g} seconds" in lines[21]["reason"]
     )
     assert cli("parse", URL, "--content", "crash", "-f", "raw.yaml").code == 1
+
+
+def test_gzip_is_read_whole_and_only_up_to_the_limit(cli, write, monkeypatch):
+    monkeypatch.setattr(saved_pages, "MAX_PAGE_BYTES", 1000)
+    write({"two.gz": gzip.compress(b"<h1>La") + gzip.compress(b"mp"), "bomb.gz": gzip.compress(bytes(9999))})
+    assert cli("parse", URL, "--content", "two.gz", "-f", "title.yaml").lines[0]["record"] == {
+        "title": "Lamp"
+    }
+    assert "larger than" in cli("parse", URL, "--content", "bomb.gz").err
 
 
 def test_near_duplicates_in_a_list_are_skipped(cli, write):

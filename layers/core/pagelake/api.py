@@ -77,9 +77,7 @@ class Scraper(Generic[Record]):
         if extraction.status == "failed" or any(not reject.kept for reject in extraction.rejects):
             raise PagelakeError(f"{url}: {extraction.reason}")
         try:
-            return [
-                _instance(self._model, row.record) if self._model else row.record for row in extraction.rows
-            ]
+            return [_instance(self._model, row.record) for row in extraction.rows]
         except ValidationError as error:
             raise PagelakeError(f"{url}: {error}") from error
 
@@ -159,13 +157,15 @@ def _with_schema(document: Document, schema: type[BaseModel] | Mapping[str, Any]
     return Document(document.name, document.data | {"schema_id": name}, document.text)
 
 
-def _instance(model: type[BaseModel], record: dict[str, Any]) -> Any:
+def _instance(model: type[BaseModel] | None, record: dict[str, Any]) -> Any:
     """A record has null where it has no value, and there the model's own default belongs."""
+    if model is None:
+        return record
     try:
         return model.model_validate(record, strict=False)
     except ValidationError as error:
         for detail in error.errors():
             *holders, (key, value) = [("", record), *trail(record, detail["loc"])]
             if holders and value is None and isinstance(holder := holders[-1][1], dict):
-                del holder[key]
+                del holder[str(key)]
     return model.model_validate(record, strict=False)

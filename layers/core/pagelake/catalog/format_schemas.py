@@ -38,7 +38,7 @@ class _Generator(GenerateJsonSchema):
 def schema_files() -> dict[str, str]:
     """The text of each schema, by file name."""
     params = {kind: kinds.module(name).Params for kind, name in (kinds.EXTRACTORS | kinds.CONDITIONS).items()}
-    models = [*_FORMATS.values(), Map, Pipeline, *params.values()]
+    models: list[type[BaseModel]] = [*_FORMATS.values(), Map, Pipeline, *params.values()]
     found, top = models_json_schema([(model, "validation") for model in models], schema_generator=_Generator)
     refs = {model: ref for (model, _), ref in found.items()}
     definitions = top["$defs"]

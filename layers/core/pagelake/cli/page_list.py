@@ -53,7 +53,7 @@ class ListLine(NamedTuple):
 
 
 def list_lines(path: str) -> Iterator[ListLine]:
-    """Streams the lines that are not blank. `-` is standard input."""
+    """Streams the lines that are not blank or comments. `-` is standard input."""
     try:
         stream = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115 - closed below
     except OSError as error:
@@ -63,5 +63,5 @@ def list_lines(path: str) -> Iterator[ListLine]:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
             if len(line) == MAX_LINE_LENGTH:
                 raise UsageError(f"{path}:{number}: the line is longer than {MAX_LINE_LENGTH >> 20} MiB")
-            if line.strip():
+            if line.strip() and not line.startswith("#"):
                 yield ListLine(path, number, line)

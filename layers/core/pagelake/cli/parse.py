@@ -79,19 +79,40 @@ def _parse_one(args: argparse.Namespace, engine: Engine, reporter: Reporter) -> 
     if not engine.plan(urls.host_of(url)).mapped:
         print(f"{urls.host_of(url)} has no map, so the page becomes a document", file=sys.stderr)
     page = (
-        Page(url, *read_page(args.content, args.content_type)) if args.content else _fetch(url, engine, args)
+        Page(url, *read_page(args.content, args.content_type))
+        if args.content
+        else _fetch(url, engine, args.allow_private)
     )
     if isinstance(page, Extraction):
         return _write([reporter.of_extraction({"url": url}, page)])
     return _write(isolated_map(reporter.of_page, reporter.of_lost_page, [page]))
 
 
-def _fetch(url: str, engine: Engine, args: argparse.Namespace) -> Page | Extraction:
+def _fetch(url: str, engine: Engine, allow_private: bool) -> Page | Extraction:
+    """As in a job, a page whose map finds too little is tried in a browser."""
     from pagelake.extract.pages import page_of
     from pagelake.fetch.single import fetch_page
+    from pagelake.frontier.options import JobOptions
+    from pagelake.render.needs import wants_browser
 
-    capture = fetch_page(url, engine.config, allow_private=args.allow_private)
-    return page_of(capture) if capture.outcome == "fetched" else Extraction(capture.outcome, capture.reason)
+    def lacks_something(page: Page) -> bool:
+        extraction = engine.extract(page)
+        return extraction.lacks_fields and wants_browser(page, extraction)
+
+    capture = fetch_page(url, engine.config, allow_private)
+    if capture.outcome != "fetched":
+        return Extraction(capture.outcome, capture.reason)
+    page = page_of(capture)
+    is_auto = engine.config.host(urls.host_of(page.url)).fetch.render == "auto"
+    may_render = is_auto and not capture.rendered and not capture.render_error
+    if may_render and any(isolated_map(lacks_something, lambda *_: False, [page])):
+        rendered = fetch_page(url, engine.config, allow_private, JobOptions(render="always"))
+        if rendered.outcome == "fetched":
+            return page_of(rendered)
+        capture.render_error = rendered.reason
+    if capture.render_error:
+        print(f"not rendered: {capture.render_error}", file=sys.stderr)
+    return page
 
 
 def _parse_list(path: str, reporter: Reporter, compares_pages: bool) -> Counter[str]:

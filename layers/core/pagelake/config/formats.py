@@ -30,6 +30,8 @@ class Section(Strict):
         if not isinstance(data, dict):
             return data
         valid = keys_of(cls)
+        if "schema_id" in valid and not data.get("schema_id", True):
+            raise Problem("names no schema; to leave records unchecked, remove the key", ("schema_id",))
         return {k: v for k, v in data.items() if k != "$schema" and (v is not None or k not in valid)}
 
 
@@ -195,13 +197,13 @@ class JobSettings(Section):
 class Settings(Section):
     """pagelake.yaml: defaults for every host, and what concerns the whole lake."""
 
-    fetch: FetchSettings = Field(default_factory=FetchSettings)
-    crawl: CrawlSettings = Field(default_factory=CrawlSettings)
+    fetch: FetchSettings = Field(default_factory=FetchSettings.model_construct)
+    crawl: CrawlSettings = Field(default_factory=CrawlSettings.model_construct)
     pipelines: Pipelines = ()
     """For hosts whose file has neither a map nor pipelines, and hosts with no file."""
     jobs: dict[str, JobSettings] = Field(default_factory=dict)
     """Recurring jobs, by name."""
-    retention: Retention = Field(default_factory=Retention)
+    retention: Retention = Field(default_factory=Retention.model_construct)
 
     @model_validator(mode="after")
     def _keeps_secrets_to_their_hosts(self) -> Self:

@@ -1,12 +1,10 @@
 """Pages saved as files, and what a map is expected to make of them."""
 
-import gzip
-import io
 import sys
-import zlib
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from isal import isal_zlib
 from pydantic import Field, model_validator
 
 from pagelake.config.formats import Section
@@ -14,6 +12,7 @@ from pagelake.config.settings import Texts
 from pagelake.errors import UsageError
 
 MAX_PAGE_BYTES = 64 * 2**20
+_GZIP = b"\x1f\x8b"
 _TYPES = {
     ".json": "application/json",
     ".xml": "application/xml",
@@ -49,9 +48,9 @@ def read_page(path: str | Path, content_type: str | None = None) -> tuple[bytes,
     """The body and content type of a saved page, which may be gzipped. `-` is standard input."""
     try:
         body = sys.stdin.buffer.read(MAX_PAGE_BYTES + 1) if path == "-" else _read_file(Path(path))
-        if body.startswith(b"\x1f\x8b"):
+        if body.startswith(_GZIP):
             body = _gunzip(body)
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+    except (OSError, EOFError, ValueError, isal_zlib.error) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(body) > MAX_PAGE_BYTES:
         raise UsageError(f"{path} is larger than {MAX_PAGE_BYTES >> 20} MiB")
@@ -64,7 +63,15 @@ def _read_file(path: Path) -> bytes:
 
 
 def _gunzip(data: bytes) -> bytes:
-    return gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_PAGE_BYTES + 1)
+    """Stops just past the limit. The gzip module is several times slower."""
+    body = bytearray()
+    while data.startswith(_GZIP) and len(body) <= MAX_PAGE_BYTES:
+        member = isal_zlib.decompressobj(16 + isal_zlib.MAX_WBITS)
+        body += member.decompress(data, MAX_PAGE_BYTES + 1 - len(body))
+        if not member.eof and len(body) <= MAX_PAGE_BYTES:
+            raise EOFError("the gzip data is cut short")
+        data = member.unused_data
+    return bytes(body)
 
 
 def _likely_type(suffix: str, body: bytes) -> str:

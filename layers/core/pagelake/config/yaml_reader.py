@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import yaml
 
@@ -112,7 +112,7 @@ class YamlReader:
             place = (*path, len(items))
             self.lines[place] = event.start_mark.line + 1
             items.append(self._value(event, place))
-        first, last = start.start_mark, event.end_mark
+        first, last = start.start_mark, cast(Any, event.end_mark)
         if start.flow_style and len(items) == 1 and first.line == last.line:
             written = self._source[first.line][first.column : last.column]
             if trap := yaml_traps.in_brackets(written, path):
@@ -135,7 +135,7 @@ class YamlReader:
             raise _at(event, "a key must be text; put a value that starts with { or [ in quotes")
         key: str = event.value
         self._weight += len(key)
-        end = event.end_mark
+        end: Any = event.end_mark
         if not event.style and (
             trap := yaml_traps.in_key(key, in_braces, self._source[end.line], end.column)
         ):

@@ -27,6 +27,7 @@ _HASH = re.compile(r"[ \t]*(#(?![ \t#]).*)")
 _ATTRIBUTE = re.compile(r"\[\s*[A-Za-z_][\w:-]*\s*(?:[~|^$*]?=.*)?\]")
 _CURLY_AROUND = re.compile(r"[“”„‘’].*[“”‘’]", re.DOTALL)
 _CURLY_INSIDE = re.compile(r"""(?:[^"'“”„‘’]|"[^"]*"|'[^']*')*+[“”„‘’]""")
+_NO_BREAK_AS_SPACE = re.compile(r"(?:\w+:|-)?\xa0")
 _COLON = re.compile(r"\s*(?::|$)")
 
 CURLY = "curly quotes are not quotes here; type straight ones"
@@ -68,7 +69,7 @@ def in_scalar(text: str, style: str | None, path: Place, line: str, end: int) ->
         return None
     if _CURLY_AROUND.fullmatch(text):
         return CURLY
-    if text.startswith("\xa0"):
+    if _NO_BREAK_AS_SPACE.match(text):
         return _NO_BREAK
     if (key in _MAY_HOLD_HASH or not text) and (lost := _HASH.match(line, end)):
         return f'YAML reads "{lost[1].strip()}" as a comment; {_QUOTE}, or if it is one, add a space after #'

@@ -13,6 +13,7 @@ from pagelake.extraction.conditions.condition import Condition, Needs, Setting
 from pagelake.extraction.conditions.region import Region, words_of
 from pagelake.extraction.documents.convert import to_markdown
 from pagelake.extraction.extractor import Memory
+from pagelake.extraction.outcome import ExtractionError
 from pagelake.extraction.page import Page
 
 SIGNATURE_LENGTH = 128
@@ -53,7 +54,10 @@ class Fingerprint:
         if self._region:
             return " ".join(map(html.text_of, self._region.nodes(page)))
         # Menus and footers would make all of a site's pages alike, and links differ between mirrors.
-        return _LINK_TARGET.sub("]", to_markdown(page))
+        try:
+            return _LINK_TARGET.sub("]", to_markdown(page))
+        except ExtractionError:
+            return ""  # it has no text, though a map may still find data in it
 
 
 def build(params: Params, setting: Setting) -> Condition:

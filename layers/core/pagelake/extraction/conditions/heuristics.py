@@ -11,11 +11,12 @@ from pagelake import html
 from pagelake.config.problems import Problem
 from pagelake.config.settings import Texts
 from pagelake.extraction.conditions.condition import Condition, Needs, Setting, Tests
-from pagelake.extraction.conditions.region import Region, outermost, words_of
+from pagelake.extraction.conditions.region import Region, words_of
 from pagelake.extraction.extractor import Memory
 from pagelake.extraction.page import Page
 
 _MEASURES = {"words": "word count", "text_density": "text density", "link_density": "link density"}
+_SEEN_LINKS = f"a[href]:not([hidden], :is(a[href], [hidden], {', '.join(sorted(html.UNSEEN))}) *)"
 # Read from the text, so that JSON-LD too broken to parse still shows its types.
 _JSON_LD_TYPE = re.compile(r"""["']@type["']\s*:\s*(\[[^\]]{0,1000}\]|["'][^"']{0,200}["'])""")
 _TYPE_NAME = re.compile(r"""(\w+)/?(?=["'\s]|$)""")
@@ -58,14 +59,13 @@ class _Measures:
         return " ".join(map(html.text_of, self._nodes))
 
     def words(self) -> int:
-        return sum(any(map(str.isalnum, word)) for word in words_of(self._text))
+        return sum(word.isalnum() or any(map(str.isalnum, word)) for word in words_of(self._text))
 
     def text_density(self) -> float:
         return len(self._text) / max(sum(len(node.html) for node in self._nodes), 1)
 
     def link_density(self) -> float:
-        links = outermost([link for node in self._nodes for link in node.select("a[href]")])
-        linked = sum(_length(html.text_of(link)) for link in links if _is_seen(link))
+        linked = sum(_length(html.text_of(link)) for node in self._nodes for link in _links(node))
         return min(linked / max(_length(self._text), 1), 1)
 
 
@@ -111,10 +111,9 @@ def _structured_types(document: html.Document) -> Iterator[str]:
         yield from _TYPE_NAME.findall((element.attr("itemtype") or element.attr("typeof") or "")[:1000])
 
 
-def _is_seen(node: html.Node) -> bool:
-    return not any(
-        isinstance(each, html.Element) and html.is_unseen(each) for each in (node, *node.ancestors)
-    )
+def _links(node: html.Node) -> Sequence[html.Node]:
+    is_link = isinstance(node, html.Element) and node.matches("a[href]")
+    return [node] if is_link else node.select(_SEEN_LINKS)
 
 
 def _length(text: str) -> int:

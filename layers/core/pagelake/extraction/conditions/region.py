@@ -24,16 +24,16 @@ class Region:
     def nodes(self, page: Page) -> list[html.Node]:
         if self._selector is None:
             return [page.document]
-        return outermost(
+        return _outermost(
             [match for match in self._selector.all(page.document) if isinstance(match, html.Node)]
         )
 
 
-def outermost(nodes: list[html.Node]) -> list[html.Node]:
+def _outermost(nodes: list[html.Node]) -> list[html.Node]:
     """Of nodes in document order, those that are inside none of the others."""
     kept: list[html.Node] = []
     for node in nodes:
-        if not kept or kept[-1] not in node.ancestors:
+        if not kept or all(ancestor != kept[-1] for ancestor in node.ancestors):
             kept.append(node)
     return kept
 
