@@ -3,11 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.lock
 
-export AWS_EC2_METADATA_DISABLED SAM_CLI_TELEMETRY
-SAM_CLI_TELEMETRY := 0
-test bench: AWS_EC2_METADATA_DISABLED := true
+export SAM_CLI_TELEMETRY := 0
+test bench: export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: demo test lint format bench lock
+.PHONY: demo test lint format bench lock schemas
 
 demo: $(VENV)/.installed
 	@$(BIN)/pagelake demo
@@ -26,6 +25,11 @@ format: $(VENV)/.dev-installed
 
 bench: $(VENV)/.dev-installed browser
 	$(BIN)/python -m benchmarks $(if $(CORPUS),--corpus $(CORPUS)) $(ONLY)
+
+schemas: $(VENV)/.installed
+	$(BIN)/python -m pagelake.catalog.format_schemas schemas
+
+browser: $(VENV)/.installed
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -1,4 +1,4 @@
-from pagelake.cli import main
+from pagelake.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

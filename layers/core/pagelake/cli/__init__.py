@@ -1,6 +1,8 @@
 """The command line. Each command is a module with `add_arguments(parser)` and `run(args) -> int`."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -33,6 +35,16 @@ COMMANDS = {
     "compact": "merge small Parquet files and apply retention",
     "push": "upload the configuration to a stack",
 }
+
+
+def program() -> int:
+    """The console entry point: `main`, in a process tuned to be short."""
+    # pydantic would search every installed package for plug-ins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Imports and extraction make many objects and few cycles, so collecting often only costs time.
+    gc.set_threshold(50_000, 10, 10)
+    atexit.register(gc.freeze)
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

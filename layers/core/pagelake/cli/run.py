@@ -104,9 +104,9 @@ def _refuse_slips(args: argparse.Namespace) -> None:
 
 def _request(args: argparse.Namespace, deployment: Deployment) -> tuple[list[str], "JobOptions"]:
     from pagelake.catalog.snapshots import Snapshots
-    from pagelake.config.problems import problems_of
     from pagelake.config.strict import validated
     from pagelake.frontier.options import JobOptions
+    from pagelake.intake.messages import describe_fault
 
     urls = [*args.url, *([args.urls] if (args.urls or "").startswith("s3://") else [])]
     stated: dict[str, Any] = {}
@@ -120,8 +120,4 @@ def _request(args: argparse.Namespace, deployment: Deployment) -> tuple[list[str
     try:
         return urls, validated(JobOptions, stated)
     except ValueError as error:
-        faults = [
-            (f"--{str(each.path[0]).replace('_', '-')}: " if each.path else "") + each.message
-            for each in problems_of(error)
-        ]
-        raise UsageError("; ".join(faults)) from None
+        raise UsageError(describe_fault(error, lambda key: f"--{key.replace('_', '-')}")) from None

@@ -15,14 +15,20 @@ from yarl import URL
 
 from pagelake.fetch.fetcher import FetchError, Request, Response
 from pagelake.fetch.guard import AddressGuard
+from pagelake.raw.codings import ACCEPTED, decode
 from pagelake.raw.screening import REDIRECTS, may_be_page
 from pagelake.urls import host_of
 
-_ACCEPT = "text/html,application/xhtml+xml,application/json;q=0.9,*/*;q=0.5"
+_ACCEPT = {
+    "Accept": "text/html,application/xhtml+xml,application/json;q=0.9,*/*;q=0.5",
+    "Accept-Encoding": ACCEPTED,
+}
 _ERROR_PAGE_BYTES = 2**18
 # Only a few bodies may grow past this at one time, which bounds a worker's memory over many hosts.
 _LARGE_BYTES, _LARGE_AT_ONCE = 2**21, 4
 _HEADER_BYTES = 2**16
+# The connector merges the errors of several addresses into one text.
+_GUARD_MARK = "|guard|"
 
 
 class _StampedResponse(aiohttp.ClientResponse):
@@ -57,7 +63,7 @@ class HttpFetcher:
         host = host_of(request.url)
         if request.proxy:
             await self._check_by_name(host)
-        headers = {"User-Agent": request.settings.user_agent, "Accept": _ACCEPT, **request.headers}
+        headers = {"User-Agent": request.settings.user_agent, **_ACCEPT, **request.headers}
         if request.cookies:
             headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in request.cookies.items())
         session = self._sessions.get(host) or self._open_session(host, bool(request.proxy))
@@ -69,7 +75,7 @@ class HttpFetcher:
                 response.cookies = {name: cookie.coded_value for name, cookie in answer.cookies.items()}
             elif answer.status >= 300:
                 # The status is the answer; its page is kept only as evidence.
-                with suppress(aiohttp.ClientError):
+                with suppress(aiohttp.ClientError, FetchError):
                     response.body = await self._read(answer, _ERROR_PAGE_BYTES, cut=True)
             elif request.first_bytes:
                 response.body = await self._read(answer, request.first_bytes, cut=True)
@@ -88,9 +94,15 @@ class HttpFetcher:
                 chunks.append(chunk)
                 size += len(chunk)
                 too_large = size > limit
-        if too_large and not cut:
+        body = b"".join(chunks)
+        if (codings := answer.headers.get("Content-Encoding")) and (cut or not too_large):
+            try:
+                body = decode(body, codings, limit, partial=too_large)
+            except ValueError as error:
+                raise FetchError(str(error), transient=True) from None
+        if not cut and (too_large or len(body) > limit):
             raise FetchError(f"too large: over the limit of {limit} bytes (fetch.max_bytes)", transient=False)
-        return b"".join(chunks)[:limit]
+        return body[:limit]
 
     def _open_session(self, host: str, through_proxy: bool) -> aiohttp.ClientSession:
         # The user chose the proxy, so its own address may be private.
@@ -99,6 +111,7 @@ class HttpFetcher:
             connector=aiohttp.TCPConnector(limit=0, resolver=self._resolver, socket_factory=factory),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
+            auto_decompress=False,  # aiohttp takes a truncated gzip stream for a whole one
             response_class=_StampedResponse,
             max_line_size=_HEADER_BYTES,
             max_field_size=_HEADER_BYTES,
@@ -109,7 +122,11 @@ class HttpFetcher:
 
     def _guarded_socket(self, host: str, address: aiohttp.AddrInfoType) -> socket.socket:
         family, kind, protocol, _, target = address
-        self._guard.check(host, str(target[0]))
+        try:
+            self._guard.check(host, str(target[0]))
+        except FetchError as refusal:
+            # Only an OSError makes the connector go on to the name's next address.
+            raise OSError(errno.EPERM, f"{_GUARD_MARK}{refusal}{_GUARD_MARK}") from None
         return socket.socket(family, kind, protocol)
 
     async def _check_by_name(self, host: str) -> None:
@@ -131,6 +148,8 @@ def _joined_headers(answer: aiohttp.ClientResponse) -> dict[str, str]:
 
 def _explain(error: Exception) -> FetchError:
     cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
+    if _GUARD_MARK in str(cause):
+        return FetchError(str(cause).split(_GUARD_MARK)[1], transient=False)
     if isinstance(cause, ssl.SSLCertVerificationError):
         return FetchError(f"the TLS certificate was refused: {cause.verify_message}", transient=False)
     if isinstance(cause, ssl.SSLError):
@@ -144,7 +163,7 @@ def _explain(error: Exception) -> FetchError:
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         reason = "the host's name was not found (DNS)"
     elif isinstance(error, aiohttp.ClientPayloadError):
-        reason = "the response was truncated or its encoding is corrupt"
+        reason = "the response was truncated"
     elif isinstance(error, aiohttp.ServerDisconnectedError):
         reason = "the server closed the connection without answering"
     elif isinstance(cause, OSError):

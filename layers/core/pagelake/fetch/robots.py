@@ -24,20 +24,32 @@ _MAX_STORED_BYTES = 250_000
 _SHARED_SECONDS = 3600
 _FAILURE_STANDS_SECONDS = 60
 _SILENCES_BEFORE_PROBE = 5
+_LINE = re.compile(r"^[ \t]*+([\w-]+(?: agent)?)[ \t]*:[ \t]*(.*)", re.MULTILINE | re.IGNORECASE)
+_US = "us"
+
+
+def _token(text: str) -> str:
+    return re.split(r"[^\w*-]", text.strip(), maxsplit=1)[0].lower()
 
 
 class Rules:
     def __init__(self, text: str, user_agent: str) -> None:
+        # Section 2.2.1: a group is ours if it names our product token, where the library takes any part of it.
+        own = _token(user_agent.partition("compatible;")[2] or user_agent)
+
+        def plain(line: re.Match[str]) -> str:
+            if not re.fullmatch(r"(?i)user[- ]?agent", line[1]):
+                return f"{line[1]}: {line[2]}"
+            return f"User-agent: {_US if _token(line[2]) == own else '*' if _token(line[2]) == '*' else 'others'}"
+
+        text = _LINE.sub(plain, "\n".join(text.splitlines()))
         self._parsed = Protego.parse(text)
-        # Section 2.2.1: groups are matched against the product token alone.
-        token = re.search(r"compatible; *([\w-]+)", user_agent) or re.search(r"([\w-]*)", user_agent)
-        self._agent = token[1] if token else user_agent
         self._has_rules = bool(re.search(r"(?i)dis+al+[oa]w:?[ \t]*[^\s:#]", text))
-        self.crawl_delay = self._parsed.crawl_delay(self._agent) or 0
+        self.crawl_delay = self._parsed.crawl_delay(_US) or 0
         self.sitemaps = list(self._parsed.sitemaps)
 
     def allow(self, url: str) -> bool:
-        return not self._has_rules or self._parsed.can_fetch(url.partition("#")[0], self._agent)
+        return not self._has_rules or self._parsed.can_fetch(url.partition("#")[0], _US)
 
 
 _rules = lru_cache(maxsize=128)(Rules)

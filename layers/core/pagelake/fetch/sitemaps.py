@@ -1,11 +1,12 @@
 """Reads sitemaps (sitemaps.org): XML, indexes, feeds and plain text, gzipped or not."""
 
 import re
-import zlib
 from typing import NamedTuple
 from xml.sax.saxutils import unescape
 
 import webencodings
+
+from pagelake.raw.codings import decode
 
 MAX_SITEMAP_BYTES = 50 * 2**20
 
@@ -26,7 +27,12 @@ class Sitemap(NamedTuple):
 
 def read_sitemap(body: bytes) -> Sitemap:
     """Raises ValueError if this is no sitemap."""
-    text: str = webencodings.decode(_gunzip(body) if body.startswith(b"\x1f\x8b") else body, "utf-8")[0]
+    if (
+        body.startswith(b"\x1f\x8b")
+        and len(body := decode(body, "gzip", MAX_SITEMAP_BYTES)) > MAX_SITEMAP_BYTES
+    ):
+        raise ValueError(f"the sitemap is too large: over {MAX_SITEMAP_BYTES} bytes")
+    text: str = webencodings.decode(body, "utf-8")[0]
     if text.lstrip().startswith("<"):
         text = _COMMENT.sub("", text)
         if not (root := _ROOT.search(text, 0, 10_000)):
@@ -46,16 +52,3 @@ def _unescape(text: str) -> str:
         return text
     text = _NUMBERED.sub(lambda match: chr(int(match[1].lstrip("x"), 16 if "x" in match[1] else 10)), text)
     return unescape(text, {"&quot;": '"', "&apos;": "'"})
-
-
-def _gunzip(body: bytes) -> bytes:
-    inflater = zlib.decompressobj(31)
-    try:
-        plain = inflater.decompress(body, MAX_SITEMAP_BYTES + 1)
-    except zlib.error:
-        raise ValueError("the sitemap's gzip data is corrupt") from None
-    if len(plain) > MAX_SITEMAP_BYTES:
-        raise ValueError(f"the sitemap is too large: over {MAX_SITEMAP_BYTES} bytes")
-    if not inflater.eof:
-        raise ValueError("the sitemap's gzip data is truncated")
-    return plain

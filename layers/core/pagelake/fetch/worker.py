@@ -16,7 +16,6 @@ from pagelake.fetch.offload import offload
 from pagelake.fetch.pacer import MAX_WAIT_SECONDS
 from pagelake.fetch.turn import Equipment, Turn
 from pagelake.frontier.backlog import Backlog
-from pagelake.frontier.entry import Lane
 from pagelake.frontier.jobs import Job, load_job
 from pagelake.frontier.leases import YIELD_SECONDS, Lease
 from pagelake.frontier.policy import Policy
@@ -40,7 +39,6 @@ class FetchWorker:
     def __init__(
         self,
         ports: Ports,
-        lane: Lane = "fetch",
         allow_private: bool = False,
         http: Fetcher | None = None,
         browser: Fetcher | None = None,

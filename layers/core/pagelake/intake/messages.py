@@ -1,11 +1,12 @@
 """The messages of the URL queue."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import orjson
 from pydantic import Field
 
-from pagelake.config.problems import Problem
+from pagelake.config.problems import Problem, problems_of
 from pagelake.config.settings import Texts
 from pagelake.config.strict import validated
 from pagelake.frontier.options import JobOptions
@@ -43,6 +44,14 @@ def read_message(data: Any) -> UrlMessage:
         raise Problem('it has no "urls"')
     check_sizes(message.options)
     return message
+
+
+def describe_fault(error: ValueError, spell: Callable[[str], str] = str) -> str:
+    """Each fault after its key, which `spell` can give in the words of another interface."""
+    faults = problems_of(error)
+    return "; ".join(
+        f"{spell(str(each.path[0]))}: {each.message}" if each.path else each.message for each in faults
+    )
 
 
 def check_sizes(options: JobOptions) -> None:

@@ -19,7 +19,7 @@ from pagelake.frontier.policy import Policy
 from pagelake.frontier.tally import Tally
 from pagelake.frontier.work import close_work, find_work, open_work, send_work
 from pagelake.intake.lists import Listed, listed, read_lines, read_list
-from pagelake.intake.messages import read_message
+from pagelake.intake.messages import describe_fault, read_message
 from pagelake.ports import Item, Ports
 
 _BATCH = 2000
@@ -61,7 +61,11 @@ def _start(ports: Ports, message_id: str, body: str, data: Any) -> None:
         lines = [line.strip() for line in (message.addresses if message else body.splitlines())]
         plain = [line for line in lines if not line.startswith("s3://")]
         found = [listed(text) for text in plain if text] if message else list(read_lines(plain))
-    except (ValueError, UsageError) as error:
+        if not found and len(plain) == len(lines):
+            raise UsageError("it holds no URLs")
+    except ValueError as error:
+        return _refuse(ports, message_id, body, data, describe_fault(error))
+    except UsageError as error:
         return _refuse(ports, message_id, body, data, str(error))
     job_id = (message and message.id) or message_id
     # Open before the job exists, or the job could be seen as ended.

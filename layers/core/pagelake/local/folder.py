@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pagelake.errors import MissingObjectError, UsageError
+from pagelake.local.owners import Owner
 from pagelake.ports import StoredObject
 
 
 class FolderStore:
-    """Objects are written in `scratch`, which must be on the same file system, and renamed into place."""
+    """Objects are written in their owner's scratch folder, and renamed into place."""
 
-    def __init__(self, root: Path, scratch: Path, on_created: Callable[[str], None]) -> None:
+    def __init__(self, root: Path, owner: Owner, on_created: Callable[[str], None]) -> None:
         self._root = root
-        self._scratch = scratch
+        self._owner = owner
         self._on_created = on_created
 
     def put(self, key: str, data: bytes) -> None:
@@ -56,7 +57,7 @@ class FolderStore:
         return self._root / key
 
     def _write(self, key: str, fill: Callable[[BinaryIO], object]) -> None:
-        path, draft = self._path(key), self._scratch / os.urandom(8).hex()
+        path, draft = self._path(key), self._owner.scratch / os.urandom(8).hex()
         try:
             with draft.open("wb") as file:
                 fill(file)

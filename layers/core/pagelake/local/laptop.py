@@ -32,7 +32,7 @@ def local_ports(lake: Path, queues: Queues | None = None) -> Ports:
 
     owner = Owner(lake / "state" / "users")
     owner.clear_dead()
-    objects, state = FolderStore(lake, owner.scratch, announce), SqliteState(lake / "state" / "state.db")
+    objects, state = FolderStore(lake, owner, announce), SqliteState(lake / "state" / "state.db")
     return Ports(objects, state, sent, read_environment, owner.name, owner.is_alive)
 
 

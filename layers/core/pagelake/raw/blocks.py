@@ -28,6 +28,7 @@ _ADDRESS = (
     r"|enable javascript and cookies to continue"
     r"|(?:you have|your (?:ip|request)(?: address)? has) been blocked"
     r"|(?:complete|solve) the (?:security check|captcha|challenge)(?: below)? to (?:continue|access|proceed)"
+    r"|please (?:complete|solve) the (?:re|h)?captcha"
     r"|made us think you were a bot|incapsula incident id|the requested url was rejected"
     r"|press (?:&|and) hold to confirm|please enable js and disable any ad blocker"
 )
@@ -37,6 +38,9 @@ _EXPLAINS = re.compile(
     r"permission to access|reference (?:#|id|number)|ray id|your ip|automated|cloudflare|(?:been|was) blocked"
     r"|not a robot|security (?:service|reasons|policy)|unusual (?:traffic|activity)"
 )
+_CHALLENGE = "iframe[src*=captcha], .g-recaptcha, .h-captcha, .cf-turnstile, #px-captcha, #challenge-form"
+_ITEM_MARKUP = "script[type='application/ld+json'], [itemprop], [class*=price]"
+_PRICE = re.compile(r"[$€£¥]\s?\d|\d\s?[€£]")
 _TITLE_PARTS = re.compile(r" [|–—-] ")
 _TITLE = re.compile(rb"<title[^>]{0,100}>([^<]{1,200})", re.IGNORECASE)
 _SUSPECT_TITLE = re.compile(f"{_NOTICE}|{_ADDRESS}")
@@ -64,7 +68,9 @@ def block_reason(body: bytes) -> str | None:
     is_form = document.select_one("textarea:not([name*=captcha]), input[type=email], input[type=password]")
     if not is_form and (address := _ADDRESSES_ROBOT.search(f"{title} {text}")):
         return f'a block or captcha page ("{address[0]}")'
-    bare = not document.select_one("script[type='application/ld+json'], [itemprop], [class*=price]")
+    if len(text) < 200 and not is_form and document.select_one(_CHALLENGE) and not document.select_one("h1"):
+        return "a block or captcha page (it holds nothing but a captcha)"
+    bare = not document.select_one(_ITEM_MARKUP) and not _PRICE.search(text)
     if notices and (_EXPLAINS.search(text) or (bare and (title in notices or len(text) < 200))):
         return f'a block or captcha page ("{notices[0]}")'
     return None

@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-import zlib
 from datetime import UTC, datetime
 
 from pagelake import urls
 from pagelake.raw.capture import Capture
+from pagelake.raw.codings import decode
 from pagelake.raw.messages import page_headers, split_response
 from pagelake.raw.records import MAX_BLOCK_BYTES, Record
 from pagelake.raw.screening import screen
@@ -61,7 +61,7 @@ def _read_page(record: Record, capture: Capture) -> None:
         # Some writers store the decoded body under the original headers, so the bytes must agree too.
         if "chunked" in headers.get("transfer-encoding", "").lower() and _CHUNK_SIZE.match(body):
             body = _join_chunks(body)
-        capture.body = _decompress(body, headers.get("content-encoding", "").lower())
+        capture.body = _decompress(body, headers.get("content-encoding", ""))
     screen(capture)
 
 
@@ -76,24 +76,9 @@ def _join_chunks(body: bytes) -> bytes:
     raise ValueError("its chunked body is incomplete")
 
 
-def _decompress(body: bytes, coding: str) -> bytes:
-    if coding not in ("gzip", "x-gzip", "deflate", "br", "zstd") or body.lstrip()[:1] in b"<{[":
+def _decompress(body: bytes, codings: str) -> bytes:
+    if body[:64].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"<", b"{"):
         return body
-    from aiohttp import compression_utils
-
-    try:
-        if coding == "br":
-            plain = compression_utils.BrotliDecompressor().decompress_sync(body, MAX_BLOCK_BYTES)
-        elif coding == "zstd":
-            plain = compression_utils.ZSTDDecompressor().decompress_sync(body, MAX_BLOCK_BYTES)
-        else:
-            has_header = coding != "deflate" or body[0] & 0x0F == zlib.DEFLATED
-            inflater = zlib.decompressobj(47 if has_header else -15)
-            plain = inflater.decompress(body, MAX_BLOCK_BYTES)
-            if not inflater.eof and len(plain) < MAX_BLOCK_BYTES:
-                raise EOFError
-    except Exception as error:
-        raise ValueError(f"its {coding} body is corrupt") from error
-    if len(plain) >= MAX_BLOCK_BYTES:
+    if len(plain := decode(body, codings, MAX_BLOCK_BYTES)) > MAX_BLOCK_BYTES:
         raise ValueError(_TOO_LARGE)
     return plain
