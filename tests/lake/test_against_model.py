@@ -13,7 +13,7 @@ import pytest
 
 from pagelake.maintain import ageing
 from pagelake.maintain.upkeep import upkeep
-from tests.support.tables import DAY, PRODUCT, START, StoredLake, items, listing_map, page
+from tests.support.tables import DAY, PRODUCT, START, Killed, Mortal, StoredLake, items, listing_map, page
 
 SEEDS = int(os.environ.get("PAGELAKE_SEEDS", "12"))
 TABLES = ("product", "offer")
@@ -134,24 +134,6 @@ def actual(lake):
     return Counter(lake.rows(" UNION ALL ".join(selects)))
 
 
-class KilledError(Exception):
-    pass
-
-
-class Mortal:
-    """An object store whose process dies after some writes."""
-
-    def __init__(self, objects, writes):
-        self._objects, self._writes = objects, writes
-
-    def __getattr__(self, name):
-        if name in ("put", "put_file", "delete"):
-            self._writes -= 1
-            if self._writes < 0:
-                raise KilledError
-        return getattr(self._objects, name)
-
-
 class Story:
     def __init__(self, folder, seed):
         self.rng = random.Random(seed)
@@ -195,7 +177,7 @@ class Story:
         self.lake.skew += rng.choice([0, 4000])
         objects = Mortal(ports.objects, rng.randrange(12)) if rng.random() < 0.3 else ports.objects
         options = {"thorough": rng.random() < 0.8, "unread": lambda: rng.random() < 0.5}
-        with suppress(KilledError):
+        with suppress(Killed):
             upkeep(replace(ports, objects=objects), 0 if rng.random() < 0.25 else float("inf"), **options)
 
     def _extracted(self, attempts):

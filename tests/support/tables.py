@@ -1,19 +1,22 @@
 """A lake with no fetching: pages are stored directly, and the clock and the extract queue are the test's."""
 
 import json
+import os
+import re
+import resource
+import signal
 import time
-from functools import partial
+from dataclasses import replace
 
 from pagelake.catalog.publish import publish
 from pagelake.extract.stage import ExtractStage
 from pagelake.extract.tasks import Selection
+from pagelake.extraction.engine import Engine
 from pagelake.local import duck
-from pagelake.local.folder import FolderStore
+from pagelake.local.laptop import local_ports
 from pagelake.local.queues import MemoryQueues
-from pagelake.local.sqlite import SqliteState
 from pagelake.maintain.upkeep import upkeep
 from pagelake.operations.reprocess import start_reprocess
-from pagelake.ports import Ports
 from pagelake.raw.bundle import Bundle, new_bundle_key
 from pagelake.raw.capture import Capture
 
@@ -30,7 +33,7 @@ PRODUCT = {
 
 def listing_map(css, fields=("sku", "price")):
     item = {"fields": [{"name": name, "css": f".{name}"} for name in fields]}
-    return {"rows": "items", "fields": [{"name": "items", "root": css, "item": item}]}
+    return {"when": "ul", "rows": "items", "fields": [{"name": "items", "root": css, "item": item}]}
 
 
 def shop_files(css="li", schema=PRODUCT, fields=("sku", "price")):
@@ -62,10 +65,59 @@ def page(url, job, day, body="", status=200, **more):
     return capture
 
 
-def folder_ports(folder, queues, now=time.time):
-    (folder / "scratch").mkdir(parents=True, exist_ok=True)
-    objects = FolderStore(folder, folder / "scratch", lambda key: None)
-    return Ports(objects, SqliteState(folder / "state.db"), queues, str, "test", now=now)
+def faulty_ports(folder, queues):
+    """For an extract worker: in its process, pages misbehave as their names say."""
+    extract = Engine.extract
+
+    def misbehave(engine, page, *rest):
+        name = page.url.rpartition("/")[2]
+        if name == "crashes":
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            os.kill(os.getpid(), signal.SIGSEGV)
+        if name == "hangs":
+            re.match("(a+)+$", "a" * 99 + "b")
+        if name == "raises":
+            raise RecursionError("deep")
+        if name == "prints":
+            os.write(1, b"noise")
+        if name == "unlucky" and not (folder / "struck").exists():
+            (folder / "struck").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return extract(engine, page, *rest)
+
+    Engine.extract = misbehave
+    return local_ports(folder, queues)
+
+
+def foreign_warc(count):
+    """Records as another tool would write them."""
+    records = []
+    for number in range(count):
+        block = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<ul>{items({f's{number}': number})}</ul>"
+        head = (
+            f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: https://theirs.example/{number}\r\n"
+            f"WARC-Date: 2020-01-01T00:00:00Z\r\nContent-Length: {len(block)}\r\n\r\n"
+        )
+        records.append(f"{head}{block}\r\n\r\n".encode())
+    return records
+
+
+class Killed(BaseException):
+    pass
+
+
+class Mortal:
+    """An object store whose process dies after some writes."""
+
+    def __init__(self, objects, writes):
+        self._objects, self._writes = objects, writes
+
+    def __getattr__(self, name):
+        if name in ("put", "put_file", "delete"):
+            self._writes -= 1
+            if self._writes < 0:
+                raise Killed
+        return getattr(self._objects, name)
 
 
 class StoredLake:
@@ -73,8 +125,7 @@ class StoredLake:
         self.folder = folder
         self.skew = 0
         self.queues = MemoryQueues()
-        self.make_ports = partial(folder_ports, folder)
-        self.ports = folder_ports(folder, self.queues, lambda: time.time() + self.skew)
+        self.ports = replace(local_ports(folder, self.queues), now=lambda: time.time() + self.skew)
         self.stage = ExtractStage(self.ports)
         self.publish(shop_files() if files is None else files)
 

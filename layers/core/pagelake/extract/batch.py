@@ -129,6 +129,7 @@ def _capture_columns(capture: Capture, address: Address) -> dict[str, Any]:
         "http_status": capture.http_status,
         "final_url": capture.final_url and _text(capture.final_url),
         "content_type": _text(capture.headers.get("content-type", "")) or None,
+        "not_modified": capture.not_modified,
         "rendered": capture.rendered,
         "render_error": capture.render_error and _text(capture.render_error),
         "fetched_at": round(capture.fetched_at * 1000),
@@ -148,7 +149,7 @@ def _outcome_columns(captured: Mapping[str, Any], extraction: Extraction) -> dic
     effect: Effect = captured["effect"]
     if captured["_answered"] and extraction.status in ("ok", "skipped"):
         effect = "replace" if extraction.status == "ok" else "remove"
-    spared = {reject.schema or RECORDS for reject in extraction.rejects}
+    spared = {name or RECORDS for name in [*extraction.unrecognised, *(r.schema for r in extraction.rejects)]}
     if spared:
         spared -= {row.schema or RECORDS for row in extraction.rows}
     unrendered = captured["render_error"] and f"not rendered: {captured['render_error']}"

@@ -99,16 +99,18 @@ class Merge:
             self._bundles.update(pc.unique(new).to_pylist())
         else:
             routed = route_past(pages, self._plan.cutoff)
-        self._write(PAGES, routed.pages, routed.kinds, folder)
-        links = _links(routed.pages)
+        kinds, links = routed.kinds, _links(routed.pages)
+        self._write(PAGES, routed.pages, kinds, folder)
+        del pages, routed
+        kept = links.filter(pc.is_valid(kinds)) if borrowed else None
         for table in sorted({source.table for source in [*self._sources, *borrowed]} - {PAGES}):
             parts = [read_slice(self._sources, table, self._schemas, low, high)]
             for source in borrowed:
                 rows = read_slice([source], table, self._schemas, low, high)
-                parts.append(rows.filter(pc.is_in(_links(rows), links)))
+                parts.append(rows.filter(pc.is_in(_links(rows), kept)))
                 source.release()
             rows = pa.concat_tables(parts)
-            self._write(table, rows, routed.kinds.take(pc.index_in(_links(rows), links)), folder)
+            self._write(table, rows, kinds.take(pc.index_in(_links(rows), links)), folder)
 
     def _borrow(self, low: Place, high: Place, borrowed: list[Source], urls: Sequence[str]) -> pa.Table:
         """The past of some URLs. One file at a time, since all of it would not fit in memory."""
@@ -129,11 +131,10 @@ class Merge:
     def _write(self, table: str, rows: pa.Table, kinds: pa.ChunkedArray, folder: Path) -> None:
         for kind in pc.unique(kinds).drop_null().to_pylist():
             if kind not in self._writers:
-                self._writers[kind] = SegmentWriter(
-                    self._ports.objects, Segment.new(self._plan.run, kind), folder
-                )
+                segment = Segment.new(self._plan.run, kind)
+                self._writers[kind] = SegmentWriter(self._ports.objects, segment, folder)
             writer = self._writers[kind]
-            part = _sorted(rows.filter(pc.equal(kinds, kind)), by_day=kind != MERGED)
+            part = rows.take(_order(rows, pc.equal(kinds, kind), by_day=kind != MERGED))
             name = pa.repeat(str(writer.segment), len(part))
             writer.write(table, part.set_column(part.schema.get_field_index("_segment"), "_segment", name))
 
@@ -152,7 +153,7 @@ def _links(rows: pa.Table) -> pa.ChunkedArray:
     return pc.binary_join_element_wise(rows["_segment"], rows["_extraction"], "/")
 
 
-def _sorted(rows: pa.Table, by_day: bool) -> pa.Table:
+def _order(rows: pa.Table, wanted: pa.ChunkedArray, by_day: bool) -> pa.Array:
     """By host, so that filters on it skip row groups; and history next by day, for the same reason."""
     keys = {"host": rows["page_host"]}
     if by_day:
@@ -160,4 +161,5 @@ def _sorted(rows: pa.Table, by_day: bool) -> pa.Table:
     keys |= {
         name: rows[name] for name in ("page_url", "fetched_at", "row_index") if name in rows.column_names
     }
-    return rows.take(pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]))
+    indices = pc.indices_nonzero(wanted)
+    return indices.take(pc.sort_indices(pa.table(keys).take(indices), [(name, "ascending") for name in keys]))

@@ -1,5 +1,6 @@
 """Reads many segments together, a slice of the URLs at a time."""
 
+import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -67,13 +68,17 @@ def open_segments(
 
 
 def slices(sources: Sequence[Source], start: Place) -> Iterator[tuple[Place, Place]]:
-    """Ranges that cover every URL from `start`, each bringing about SLICE_BYTES of new rows."""
+    """Ranges that cover every URL from `start`, each finishing about SLICE_BYTES of row groups."""
+    groups = sorted((g for source in sources for g in source.groups if g.high >= start), key=lambda g: g.low)
+    unfinished: list[tuple[Place, int]] = []
     size = 0
-    for group in sorted((group for source in sources for group in source.groups), key=lambda g: g.low):
-        if size >= SLICE_BYTES and group.low > start:
+    for group in groups:
+        while unfinished and unfinished[0][0] < group.low:
+            size += heapq.heappop(unfinished)[1]
+        if size >= SLICE_BYTES:
             yield start, group.low
             start, size = group.low, 0
-        size += group.size if group.low >= start else 0
+        heapq.heappush(unfinished, (group.high, group.size))
     yield start, LAST
 
 
@@ -82,8 +87,11 @@ def read_slice(
 ) -> pa.Table:
     """One table's rows, with today's columns."""
     schema = schemas[table]
-    parts = [rows for source in sources if source.table == table for rows in source.read(low, high)]
-    return pa.concat_tables([schema.empty_table(), *(_conformed(rows, schema) for rows in parts)])
+    parts = (rows for source in sources if source.table == table for rows in source.read(low, high))
+    # In one piece, since `take` would otherwise join the pieces anew each time.
+    return pa.concat_tables(
+        [schema.empty_table(), *(_conformed(rows, schema) for rows in parts)]
+    ).combine_chunks()
 
 
 def _conformed(rows: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -38,6 +38,7 @@ PAGE_COLUMNS = _columns(
     http_status="integer",
     final_url="string",
     content_type="string",
+    not_modified="boolean",
     rendered="boolean",
     render_error="string",
     fetched_at="timestamp",
@@ -55,7 +56,7 @@ PAGE_COLUMNS = _columns(
 )
 PAGE_BOOKKEEPING = _columns(
     _answered="boolean",  # the site gave a page, or said that there is none
-    _spared="string",  # ",a,b,": the tables that got only rejects, and so keep their earlier rows
+    _spared="string",  # ",a,b,": tables that keep their rows, as they got only rejects or no answer
     _anchor="boolean",  # it stands in for older fetches of its URL, which have moved to `past`
 )
 ROW_COLUMNS = _columns(

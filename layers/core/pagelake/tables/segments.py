@@ -6,8 +6,8 @@ so a segment exists exactly when that file does, and a page stored in two segmen
 """
 
 import json
+import os
 import re
-import secrets
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -46,7 +46,7 @@ class Segment(str):
 
     @classmethod
     def new(cls, run: str, kind: str) -> "Segment":
-        return cls(f"{run}-{secrets.token_hex(4)}-{kind}")
+        return cls(f"{run}-{os.urandom(4).hex()}-{kind}")
 
     @property
     def run(self) -> str:
@@ -96,7 +96,7 @@ def run_floor(now: float) -> str:
 
 
 def new_run(now: float) -> str:
-    return run_floor(now) + secrets.token_hex(4)
+    return run_floor(now) + os.urandom(4).hex()
 
 
 def list_files(objects: ObjectStore, prefix: str = TABLES_PREFIX, after: str = "") -> Iterator[File]:

@@ -93,14 +93,17 @@ def _current(name: str, table: Table) -> str:
 
 
 def _in_doubt(pages: str) -> str:
-    """The pages of URLs whose anchor was fetched or extracted again, and may no longer decide every table."""
+    """The pages of URLs whose anchors may no longer stand in for their past, as `maintain.ageing` has it."""
+    recent = _quoted(PAGES, "recent")
     doubts = (
-        f"SELECT page_host AS doubt_host, page_url AS doubt_url FROM {_quoted(PAGES, 'recent')}"
-        " WHERE _anchor OR (_answered AND (effect = 'none' OR _spared IS NOT NULL))"
-        f" GROUP BY {_URL}, job_id HAVING bool_or(_anchor) AND bool_or(NOT _anchor)"
+        f"SELECT DISTINCT a.page_host AS doubt_host, a.page_url AS doubt_url FROM {recent} AS a"
+        f" JOIN {recent} AS o ON a.page_host = o.page_host AND a.page_url = o.page_url"
+        " WHERE a._anchor AND o._answered AND a._segment <> o._segment"
+        " AND (a.effect <> o.effect OR a._spared IS DISTINCT FROM o._spared) AND (a.job_id = o.job_id"
+        " OR (a._spared IS NOT NULL AND o.effect <> 'none' AND o.fetched_at <= a.fetched_at))"
     )
     return (
-        f"SELECT {_DECIDING} FROM ({pages}) AS p JOIN (SELECT DISTINCT * FROM ({doubts}) AS d) AS d"
+        f"SELECT {_DECIDING} FROM ({pages}) AS p JOIN ({doubts}) AS d"
         " ON page_host = doubt_host AND page_url = doubt_url"
     )
 
