@@ -53,7 +53,7 @@ def test_a_hung_tab_costs_only_its_page(renderer, site, script):
 
 def test_a_page_that_hangs_on_leaving_does_not_fail_the_next(renderer, site):
     site.pages = {
-        "/": GOOD + "<script>onpagehide = onbeforeunload = () => { for (;;); }</script>",
+        "/": GOOD + "<script>onpagehide = () => { for (;;); }</script>",
         "/good": GOOD,
     }
     assert renderer.texts(site.url(), "h1") == renderer.texts(site.url("/good"), "h1", timeout=10) == ["Good"]

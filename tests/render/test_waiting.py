@@ -33,6 +33,8 @@ LATE_LISTS = {
     "frames": "let n = 0; (function f() { ++n % 10 || add(n / 10); n < 30 && requestAnimationFrame(f) })()",
     "worker": """add(1); const w = new Worker(URL.createObjectURL(new Blob(['setTimeout(postMessage, 400, 0)'])));
         w.onmessage = () => [2, 3].forEach(add)""",
+    "coming into view": "add(1); new IntersectionObserver(() => [2, 3].forEach(add)).observe(list)",
+    "idle callback": "add(1); requestIdleCallback(() => [2, 3].forEach(add))",
     "load event": "onload = () => [1, 2, 3].forEach(add)",
 }
 
@@ -42,6 +44,13 @@ def test_a_list_is_read_when_it_is_whole(renderer, site, script):
     module = slowly("export const rest = [2, 3]", 0.4, content_type="text/javascript")
     site.pages = {"/list": page(script), "/slow": slowly("x", 0.6), "/module.js": module, "*": "x"}
     assert renderer.texts(site.url("/list"), "li", fields=["h1"]) == THREE
+
+
+@pytest.mark.parametrize("name", ["frames", "coming into view", "idle callback"])
+def test_a_new_tab_starts_drawing_for_a_page_that_depends_on_it(renderer, site, name):
+    site.pages["/"] = page(LATE_LISTS[name])
+    renderer.release()
+    assert renderer.texts(site.url(), "li", fields=["h1"]) == THREE
 
 
 @pytest.mark.parametrize("fields", [["li"], ["//li/text()"], ["li:contains(1)"], []])

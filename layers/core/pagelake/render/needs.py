@@ -7,7 +7,7 @@ from pagelake import html
 from pagelake.extraction.outcome import Extraction
 from pagelake.extraction.page import Page
 from pagelake.render.placeholders import is_placeholder
-from pagelake.render.shell import is_html, is_shell, scripts_of, visible_text
+from pagelake.render.shell import has_script, is_html, is_shell, visible_text
 
 _MAP_KINDS = ("data_map", "host_data_map")
 _RECORDS_CHECKED = 3
@@ -18,7 +18,7 @@ def wants_browser(page: Page, extraction: Extraction) -> bool:
     if not is_html(page.content_type):
         return False
     if lacks_values(extraction) or _is_hash_route(page.page_url or page.url):
-        return bool(scripts_of(page.document))
+        return has_script(page.document)
     if _map_is_filled(extraction):
         # Its links may still be missing, as when the record came from JSON-LD in the head.
         return is_shell(page.document) and not visible_text(page.document)
@@ -27,7 +27,7 @@ def wants_browser(page: Page, extraction: Extraction) -> bool:
 
 def looks_scripted(url: str, document: html.Document, required: Sequence[str]) -> bool:
     """Decided before extraction, from the selectors of the map's required fields."""
-    if not scripts_of(document):
+    if not has_script(document):
         return False
     return _is_hash_route(url) or is_shell(document) or not all(_finds(it, document) for it in required)
 
@@ -35,8 +35,9 @@ def looks_scripted(url: str, document: html.Document, required: Sequence[str]) -
 def lacks_values(extraction: Extraction) -> bool:
     if extraction.lacks_fields:
         return True
-    outcomes = [*extraction.rows[:_RECORDS_CHECKED], *extraction.rejects[:_RECORDS_CHECKED]]
-    return any(is_placeholder(text) for outcome in outcomes for text in _texts(outcome.record))
+    records = [row.record for row in extraction.rows[:_RECORDS_CHECKED] if row.extractor in _MAP_KINDS]
+    records += [reject.record for reject in extraction.rejects[:_RECORDS_CHECKED]]
+    return any(is_placeholder(text) for record in records for text in _texts(record))
 
 
 def _is_hash_route(url: str) -> bool:

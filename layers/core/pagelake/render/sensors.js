@@ -4,7 +4,7 @@
   const { setTimeout, setInterval, clearTimeout, requestAnimationFrame, cancelAnimationFrame } = window;
   const now = performance.now.bind(performance);
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-  const nextFrame = () => Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), pause(100)]);
+  const nextFrame = () => Promise.race([new Promise(requestAnimationFrame), pause(1000)]);
   const placeholder = new RegExp(`^(?:${placeholderPattern})$`, "i");
   const isPlaceholder = (text) => text.length < 70 && placeholder.test(text);
 
@@ -40,6 +40,13 @@
     frames.add(id);
     return id;
   };
+  // A tab that draws nothing may never be thought idle.
+  window.requestIdleCallback = (callback) =>
+    window.setTimeout(() => {
+      const end = now() + 50;
+      callback({ didTimeout: false, timeRemaining: () => Math.max(0, end - now()) });
+    }, 1);
+  window.cancelIdleCallback = window.clearTimeout;
   window.cancelAnimationFrame = (id) => {
     frames.delete(id);
     cancelAnimationFrame(id);
@@ -53,6 +60,29 @@
       },
     });
   }
+
+  // Tabs draw nothing until a page depends on it. Layout is still computed whenever a script asks.
+  let watchesLayout = false;
+  const drawn = [
+    [IntersectionObserver.prototype, "observe"],
+    [ResizeObserver.prototype, "observe"],
+    [Document.prototype, "startViewTransition"],
+    [Element.prototype, "animate"],
+  ];
+  for (const [owner, name] of drawn) {
+    const original = owner[name];
+    owner[name] = function (...call) {
+      watchesLayout = true;
+      return original.apply(this, call);
+    };
+  }
+  const { addEventListener: listen } = EventTarget.prototype;
+  EventTarget.prototype.addEventListener = function (...call) {
+    watchesLayout ||= /^(animation|transition|contentvisibility)/.test(call[0]);
+    return listen.apply(this, call);
+  };
+  const needsFrames = () => watchesLayout || frames.size > 0 || scrollY > 0;
+
   // Chromium never reports the end of an answer that nobody reads.
   const unread = new Map();
   const { fetch } = window;
@@ -80,7 +110,7 @@
     const download = event.downloadRequest !== null || file.test(new URL(event.destination.url).pathname);
     if (stopped || (download && !event.destination.sameDocument)) event.preventDefault();
   });
-  for (const name of ["beforeunload", "pagehide", "visibilitychange"]) {
+  for (const name of ["pagehide", "visibilitychange"]) {
     addEventListener(name, (event) => event.stopImmediatePropagation(), true);
   }
 
@@ -114,13 +144,15 @@
     }
   };
   let parsed = false;
-  const whenParsed = new Promise((resolve) => {
+  const whenLoaded = new Promise((resolve) => {
     document.addEventListener("readystatechange", () => {
-      observe(document);
-      addDeclaredShadows(document);
-      parsed = true;
-      resolve();
-    }, { once: true });
+      if (!parsed) {
+        observe(document);
+        addDeclaredShadows(document);
+        parsed = true;
+      }
+      if (document.readyState === "complete") resolve();
+    });
   });
   const roots = () => [document, ...[...shadows.values()].filter((root) => root.isConnected)];
 
@@ -223,9 +255,11 @@
 
   let verdict = {};
   const sensors = {
-    async look(fields, delay) {
-      if (!parsed) await Promise.race([whenParsed, pause(250)]);
+    async look(fields, delay, drawing) {
+      if (document.readyState !== "complete") await Promise.race([whenLoaded, pause(200)]);
       await pause(delay * 1000);
+      // Observers are told at the next frame, however long a busy machine takes to draw it.
+      if (watchesLayout && drawing) await nextFrame();
       if (!parsed || stopped || location.protocol === "about:") return null;
       measure();
       if (verdict.changes !== seen.changes) {
@@ -239,6 +273,7 @@
         progress: seen.progress,
         growth: seen.growth,
         unread: unreadUrls(),
+        needs_frames: needsFrames(),
         loaded: document.readyState === "complete",
         next_timer: nextTimer(seen.growth <= growthBeforeAction),
         streaming: frames.size > 0 || [...channels].some(({ readyState }) => !(readyState >= 2)),

@@ -11,21 +11,25 @@ ENOUGH_TEXT = 200
 _MAX_CONTAINERS = 100
 
 _UNSEEN = frozenset({"head", "script", "style", "template", "noscript", "svg", "select", "button"})
-_FRAMING = frozenset({"nav", "header", "footer", "aside", "dialog"})
+_FRAMING = frozenset({"nav", "footer", "aside", "dialog"})
 _HEADINGS = frozenset({"h1", "h2", "h3"})
 _MEDIA = frozenset({"img", "video", "audio", "iframe", "object", "embed", "canvas", "input", "textarea"})
 _CONTAINERS = frozenset({"div", "main", "section", "article", "ul", "ol", "table", "tbody"})
 _MOUNT_NAME = re.compile(r"_*(?:\w+-)?(?:root|app|application|main|content|mount|next|nuxt|gatsby|svelte)")
 _SCRIPT_TYPE = re.compile(r"|module|text/babel|.*(?:java|ecma)script.*", re.IGNORECASE)
 _NEEDS_SCRIPT = re.compile(r"(?:enable|requires?|turn on) javascript", re.IGNORECASE)
-_WRITES_PAGE = re.compile(r"document\.write.{120}|location(?:\.href)?\s*=[^=]|location\.replace", re.DOTALL)
+_LEAVES = re.compile(r"location(?:\.href)?\s*=[^=]|location\.replace")
 
 
 def is_html(content_type: str) -> bool:
     return content_type.partition(";")[0].strip().lower() in ("text/html", "application/xhtml+xml", "")
 
 
-def scripts_of(document: html.Document) -> list[html.Element]:
+def has_script(document: html.Document) -> bool:
+    return bool(_scripts_of(document)) or document.select_one("body[onload]") is not None
+
+
+def _scripts_of(document: html.Document) -> list[html.Element]:
     """The scripts that a browser would run: JSON-LD and templates are data."""
     scripts = document.select("script")
     return [script for script in scripts if _SCRIPT_TYPE.fullmatch((script.attr("type") or "").strip())]
@@ -40,7 +44,7 @@ def is_shell(document: html.Document) -> bool:
     """Whether the page has a script, next to no content, and a sign that the script supplies it."""
     body = document.select_one("body")
     content = _Content.of(body) if body is not None else None
-    if content is None or not (scripts := scripts_of(document)):
+    if content is None or not (scripts := _scripts_of(document)):
         return False
     if content.waiting or not (content.prose or content.headings or content.media):
         return True
@@ -50,7 +54,15 @@ def is_shell(document: html.Document) -> bool:
         return True
     if empty and not content.prose and not content.media:
         return True
-    return _WRITES_PAGE.search(code) is not None and content.prose < 40
+    writes = "document.write" in code and len(code) > 100
+    return content.prose < 40 and (writes or _LEAVES.search(code) is not None)
+
+
+def _is_content(element: html.Element) -> bool:
+    if element.tag == "header":
+        # The title of a short page may stand in its header, with all that there is to say.
+        return element.select_one("h1") is not None and element.select_one("p") is not None
+    return element.tag not in _UNSEEN and element.tag not in _FRAMING and element.attr("hidden") is None
 
 
 def _is_filler(text: str) -> bool:
@@ -89,7 +101,7 @@ class _Content:
                 content._add_text(node.data.strip(), in_heading)
                 if content.prose + content.headings >= ENOUGH_TEXT:
                     return None
-            elif isinstance(node, html.Element) and node.tag not in _UNSEEN and node.tag not in _FRAMING:
+            elif isinstance(node, html.Element) and _is_content(node):
                 content._add_element(node)
                 pending.append((iter(node.children), in_heading or node.tag in _HEADINGS))
         return content

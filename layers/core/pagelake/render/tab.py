@@ -18,6 +18,7 @@ from pagelake.render.gateway import endpoint_of
 from pagelake.render.notes import CUT_SHORT_HEADER, DATA_REQUESTS_HEADER
 from pagelake.render.traffic import Traffic
 from pagelake.render.visit import Visit
+from pagelake.render.window import Window
 from pagelake.urls import origin_of
 
 # Playwright and the renderer each keep a little of every page for as long as the tab lives.
@@ -30,9 +31,10 @@ Message = dict[str, Any]
 
 
 class Tab:
-    def __init__(self, page: Page, session: CDPSession, frame_id: str) -> None:
+    def __init__(self, page: Page, session: CDPSession, window: Window, frame_id: str) -> None:
         self.page = page
         self._session = session
+        self._window = window
         self._frame_id = frame_id
         self._traffic = Traffic(page)
         self._document: Document | None = None
@@ -48,7 +50,8 @@ class Tab:
     async def open(cls, context: BrowserContext) -> "Tab":
         page = await context.new_page()
         session = await context.new_cdp_session(page)
-        return cls(page, session, (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"])
+        frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]
+        return cls(page, session, await Window.minimise(session), frame["id"])
 
     @property
     def reusable(self) -> bool:
@@ -85,8 +88,10 @@ class Tab:
 
     async def _render(self, document: Document, fields: Sequence[str], until: float) -> Response:
         settings = document.request.settings
+        if settings.scripted:
+            await self._window.show()
         await self._navigate(document)
-        visit = Visit(self._session, document, self._traffic, fields, until)
+        visit = Visit(self._session, self._window, document, self._traffic, fields, until)
         await visit.prepare(settings)
         html = await visit.read(settings.max_bytes)
         if html is None or len(body := html.encode()) > settings.max_bytes:

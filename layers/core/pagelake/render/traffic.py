@@ -1,5 +1,7 @@
 """The requests that a page makes for its scripts and data."""
 
+import asyncio
+import contextlib
 import time
 from collections.abc import Collection
 
@@ -14,6 +16,7 @@ _CHANNELS = ("eventsource",)
 class Traffic:
     def __init__(self, page: Page) -> None:
         self._frame = page.main_frame
+        self._all_ended = asyncio.Event()
         self.begin("")
         page.on("request", self._on_start)
         page.on("requestfinished", self._on_end)
@@ -32,6 +35,13 @@ class Traffic:
     def failure(self) -> str | None:
         """A request to the page's own site that went wrong in a way that may pass, and was not made good."""
         return next(iter(self._failures.values()), None)
+
+    async def ended(self, seconds: float) -> None:
+        """Returns when no request is open, or after this long."""
+        if self.open:
+            self._all_ended.clear()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._all_ended.wait(), seconds)
 
     def forget(self, urls: Collection[str]) -> None:
         for request in [it for it in self.open if it.url in urls and it.existing_response]:
@@ -53,6 +63,8 @@ class Traffic:
         if self.open.pop(request, None) is None:
             return
         self.events += 1
+        if not self.open:
+            self._all_ended.set()
         if not self._site or not f".{host_of(request.url)}".endswith(f".{self._site}"):
             return
         # The query is left out of the reason, since it may hold a token.

@@ -14,6 +14,7 @@ from pagelake.html import is_xpath
 from pagelake.render.document import Document
 from pagelake.render.traffic import Traffic
 from pagelake.render.waiting import Look, Settling
+from pagelake.render.window import Window
 
 FIRST_PAUSE = 0.025
 LONGEST_PAUSE = 0.2
@@ -27,9 +28,16 @@ _NAVIGATED = (
 
 class Visit:
     def __init__(
-        self, session: CDPSession, document: Document, traffic: Traffic, fields: Sequence[str], until: float
+        self,
+        session: CDPSession,
+        window: Window,
+        document: Document,
+        traffic: Traffic,
+        fields: Sequence[str],
+        until: float,
     ) -> None:
         self._session = session
+        self._window = window
         self._document = document
         self._traffic = traffic
         self._fields = [_selector(field) for field in fields]
@@ -63,26 +71,28 @@ class Visit:
         settling = Settling(started)
         pause = FIRST_PAUSE
         while True:
-            report = await self._sense("look", [] if hurry else self._fields, pause)
+            look = await self._look([] if hurry else self._fields, pause)
             now = time.monotonic()
-            if report is None:
-                await asyncio.sleep(FIRST_PAUSE)
-                continue
-            look = Look(**report)
-            self._traffic.forget(look.unread)
-            if settling.is_over(look, self._traffic.open.values(), self._traffic.events, now):
+            unfilled = (look.empty or look.placeholder) and not self._traffic.open and look.next_timer is None
+            if (look.needs_frames or (unfilled and now > started + 0.5)) and await self._window.show():
+                settling = Settling(time.monotonic())
+            elif settling.is_over(look, self._traffic.open.values(), self._traffic.events, now):
                 break
             if now >= self._until:
-                self.cut_short = now - settling.progressed_at < 3 and not settling.confirming
+                self.cut_short = settling.is_growing(now)
                 break
-            pause = (
-                FIRST_PAUSE
-                if settling.confirming
-                else min(max(FIRST_PAUSE, (now - started) / 3), LONGEST_PAUSE)
-            )
-        return (
-            Look(**await self._sense("look", self._fields, 0) or report) if hurry and self._fields else look
-        )
+            await self._traffic.ended(LONGEST_PAUSE)
+            waited = 0 if settling.confirming else (now - started) / 4
+            pause = min(max(FIRST_PAUSE, waited), LONGEST_PAUSE)
+        return await self._look(self._fields, 0) if hurry and self._fields else look
+
+    async def _look(self, fields: Sequence[object], pause: float) -> Look:
+        # There is nothing to see until the document is parsed, or while it reloads.
+        while (report := await self._sense("look", fields, pause, self._window.shown)) is None:
+            await asyncio.sleep(FIRST_PAUSE)
+        look = Look(**report)
+        self._traffic.forget(look.unread)
+        return look
 
     async def _grow(self, settings: FetchSettings, look: Look) -> Look:
         """Scroll and click until a round of both brings nothing."""

@@ -18,6 +18,7 @@ class Look(NamedTuple):
     next_timer: float | None
     streaming: bool
     """A socket, worker or animation is alive, and may bring something at any moment."""
+    needs_frames: bool = False
     unread: Collection[str] = ()
     """URLs whose answers came and were left unread."""
 
@@ -66,6 +67,9 @@ class Settling:
         over = not busy and self._idle_at == state
         self._idle_at = None if busy else state
         return over
+
+    def is_growing(self, now: float) -> bool:
+        return not self.confirming and now < self.progressed_at + FILLED.horizon
 
     @property
     def confirming(self) -> bool:
