@@ -1,13 +1,13 @@
 from __future__ import annotations
 
 import argparse
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pagelake.errors import PagelakeError, UsageError
+from pagelake.cli.progress import say
+from pagelake.errors import PagelakeError
 
 if TYPE_CHECKING:
     from pagelake.config.config import Config
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     samples = samples_of(args, config)
     lesson = _from_examples(args, config, samples)
     for note in lesson.notes:
-        _say(note)
+        say(note)
     if not lesson.drafts:
         raise PagelakeError("no field could be learned, so there is no map")
     pages = [sample.view.page for sample in samples]
@@ -102,7 +102,7 @@ def _save(args: argparse.Namespace, files: dict[str, bytes], pages: Sequence[Pag
         # Nothing is published yet, so a starter schema's types can still be changed.
         write_folder(Path(args.config), proposal.files)
     for name in proposal.files:
-        _say(f"wrote {name}")
+        say(f"wrote {name}")
     sys.stdout.buffer.write(proposal.files[proposal.host_file])
 
 
@@ -111,8 +111,4 @@ def _show_trial(data: dict[str, object], config: Config, pages: Sequence[Page]) 
 
     shown = pages[:_MOST_SHOWN]
     for page, extraction in zip(shown, try_host_file(data, config, shown), strict=True):
-        _say(f"{page.url} gives {described(extraction)}")
-
-
-def _say(message: str) -> None:
-    print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message), file=sys.stderr)
+        say(f"{page.url} gives {described(extraction)}")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pagelake import html
 from pagelake.html import Element, Node
 from pagelake.learn import json_paths, labels, parts, regions
-from pagelake.learn.routes import Route, routes_to, text_steps
+from pagelake.learn.routes import Route, routes_to, surroundings, text_steps
 from pagelake.learn.rules import Case, Rule, Target
 from pagelake.learn.spots import Spot, find_spots
 from pagelake.learn.values import is_absent
@@ -142,7 +142,10 @@ def _plain_labels(spot: Spot, view: View, target: Target) -> Iterator[Way]:
     is_inline = spot.node is not None or (spot.element is not None and spot.element.tag not in html.BLOCKS)
     for label in labels.labels_near(spot.first_node, view, target.name, target.data):
         if label.is_adjacent and label.words:
-            yield Way({"label": label.words}, label.cost + (0.7 if is_inline else -0.2), "label")
+            cost = label.cost + (0.7 if is_inline else -0.2)
+            yield Way({"label": label.words}, cost, "label")
+            for around in surroundings(spot.element, view, target.name) if spot.element and label.is_repeated else ():
+                yield _way(around._replace(cost=around.cost + cost, basis="label"), label=label.words)
 
 
 def _element_routes(element: Element, spot: Spot, view: View, target: Target) -> Iterator[Route]:

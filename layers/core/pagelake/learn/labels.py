@@ -9,7 +9,7 @@ from pagelake.html import Element, Node, Text
 from pagelake.learn.names import bare_name, names_of
 from pagelake.xpath import literal
 from pagelake.learn.regions import lineage
-from pagelake.learn.routes import Route, is_counted, paths_down, sibling_step
+from pagelake.learn.routes import Route, is_counted, paths_down, sibling_step, surroundings
 from pagelake.learn.values import folded
 from pagelake.learn.view import View
 from pagelake.learn.words import likeness
@@ -23,6 +23,8 @@ class Label(NamedTuple):
     node: Text
     cost: float
     is_adjacent: bool
+    is_repeated: bool
+    """The page has the same words elsewhere, perhaps on the cards of other items."""
 
     @property
     def words(self) -> str:
@@ -42,7 +44,8 @@ def labels_near(first: Text, view: View, field: str, values: Collection[str]) ->
     for node, more in extra.items():
         text = html.collapse(node.data)
         if len(text) <= _LONGEST_LABEL and _has_letters(node) and folded(text) not in values:
-            labels.append(Label(node, label_cost(text, field, _looks(node, view)) + more, node in before[:1]))
+            cost = label_cost(text, field, _looks(node, view)) + more
+            labels.append(Label(node, cost, node in before[:1], view.text_counts[node.data.strip()] > 1))
     return labels
 
 
@@ -64,7 +67,11 @@ def routes_from(label: Label, target: Node, view: View, field: str, many: bool) 
     own_branch, down = ours[: ours.index(common)], theirs[: theirs.index(common)][::-1]
     axis = "following" if down[0] in own_branch[-1].next_siblings else "preceding"
     rest = [each for each in down[1:] if isinstance(each, Element)]
-    for start in _starts(label, own_branch, view, many):
+    starts = list(_starts(label, own_branch, view, many))
+    if label.is_repeated and isinstance(common, Element):
+        exact = starts[0]._replace(xpath=starts[0].xpath.removeprefix("."))
+        starts += [around.then(exact)._replace(basis="label") for around in surroundings(common, view, field)]
+    for start in starts:
         for step in _across(own_branch[-1], down[0], axis, label, many):
             for path in paths_down(rest, field, many):
                 yield start.then(step).then(path)

@@ -52,6 +52,8 @@ def routes_to(element: Element, view: View, field: str, many: bool) -> Iterator[
             if distance <= _LONGEST_PATH or anchor == chain[-1] or anchor.tag == "body":
                 yield from map(route.then, paths_down(chain[:distance][::-1], field, many))
     yield from _from_siblings(chain, field, start, many)
+    if view.is_page:
+        yield from _from_heading(chain, names, field, many)
 
 
 def paths_down(chain: Sequence[Element], field: str, many: bool) -> Iterator[Route]:
@@ -119,6 +121,16 @@ def _beyond_item(chain: list[Element], view: View, field: str, many: bool) -> It
                 yield sibling.then(Route(f"//{name.xpath}", 0.2 * name.cost_for(field)))
 
 
+def _from_heading(chain: list[Element], names: Sequence[Name], field: str, many: bool) -> Iterator[Route]:
+    """Where no block has a name, the one that holds the page's heading is still the page's subject."""
+    for at, block in enumerate(chain[1 : _LONGEST_PATH + 1], 1):
+        if (heading := block.select_one("h1")) is not None and heading not in chain and block.tag != "body":
+            start = Route("//h1" + "/.." * lineage(heading).index(block), 2.2)
+            yield from map(start.then, paths_down(chain[:at][::-1], field, many))
+            yield from (start.then(Route(f"//{n.xpath}", 0.35 * n.cost_for(field))) for n in names[:2])
+            return
+
+
 def _from_siblings(chain: list[Element], field: str, start: str, many: bool) -> Iterator[Route]:
     """A value with no name often follows something that has one, such as a heading or an icon."""
     for at, each in enumerate(chain[:3]):
@@ -130,13 +142,22 @@ def _from_siblings(chain: list[Element], field: str, start: str, many: bool) -> 
                 yield from map(route.then(step).then, paths_down(chain[:at][::-1], field, many))
 
 
+def surroundings(element: Element, view: View, field: str) -> Iterator[Route]:
+    """Named elements around this one, to narrow a search to."""
+    chain = [element, *lineage(element, view.scope)]
+    for distance, anchor in _anchors(chain, field):
+        for route in _named(anchor, "", "//" if view.is_page else ".//"):
+            yield route._replace(cost=0.1 + 0.15 * route.cost + 0.02 * distance)
+
+
 def _anchors(chain: list[Element], field: str) -> list[tuple[int, Element]]:
-    """The nearest ancestors that have a name, the nearest with an id, and the outermost."""
+    """The nearest ancestors that have a name, those with an id, and the outermost."""
     above = [(distance, each) for distance, each in enumerate(chain) if distance and each.tag != "html"]
     named = [(d, each) for d, each in above if names_of(each)[0].cost < 3]
     with_id = [(d, each) for d, each in named if each.attr("id")]
     meant = [(d, each) for d, each in named if likeness(field, names_of(each, field)[0].words)]
-    return list(dict.fromkeys([*above[:1], *named[:_MOST_ANCHORS], *with_id[:2], *meant[:1], *above[-1:]]))
+    chosen = [*above[:1], *named[:_MOST_ANCHORS], *with_id[:2], *meant[:1], *named[-2:], *above[-1:]]
+    return list(dict.fromkeys(chosen))
 
 
 def _named(anchor: Element, field: str, start: str) -> Iterator[Route]:

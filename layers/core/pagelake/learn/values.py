@@ -83,7 +83,7 @@ def spans(wanted: Any, text: str, kind: Type, locale: str | None, machine: bool 
         yield from _text_spans(html.collapse(str(wanted)), text)
     elif kind == "boolean":
         yield Span(0, len(text))
-    elif len(text) <= _LONGEST_TYPED and any(map(str.isdigit, text)):
+    elif len(text) <= _LONGEST_TYPED and _may_hold(text, wanted, kind):
         parts = (match.span() for match in re.finditer(DATE if kind == "date" else NUMBER, text))
         for start, end in [(0, len(text)), *parts]:
             read = _date_options if kind == "date" else _number_options
@@ -99,6 +99,13 @@ def outline(value: Any) -> str:
     if 4 * sum(map(str.isdigit, text)) < len(text):
         return "url" if text.startswith("http") else "words"
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d(?:[\d.,]*\d)?", "9", text)).replace(" ", "")
+
+
+def _may_hold(text: str, wanted: Any, kind: Type) -> bool:
+    """Far quicker than converting each of a page's numbers."""
+    digits = re.sub(r"\D", "", text)
+    telling = wanted[2:4] if kind == "date" else re.sub(r"\D", "", f"{float(wanted):.15g}".partition("e")[0])
+    return bool(digits) and (telling.strip("0") in digits or not digits.isascii())
 
 
 def _text_spans(wanted: str, text: str) -> Iterator[Span]:
@@ -133,8 +140,6 @@ def _number_options(wanted: Any, text: str, hints: Hints) -> Iterator[Options]:
 
 def _date_options(wanted: Any, text: str, hints: Hints) -> Iterator[Options]:
     """A date in digits gets its format even if this one is clear without, since the next may not be."""
-    if wanted[2:4] not in text:
-        return
     in_digits = re.fullmatch(r"\d\d?[./-]\d\d?[./-]\d{2,4}", text)
     if in_digits and wanted[5:7] == wanted[8:]:
         return  # 03/03 does not show which comes first

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -64,6 +65,10 @@ class View:
     @cached_property
     def positions(self) -> dict[Text, int]:
         return {text: position for position, text in enumerate(self.texts)}
+
+    @cached_property
+    def text_counts(self) -> Counter[str]:
+        return Counter(text.data.strip() for text in self.texts)
 
     @cached_property
     def attributes(self) -> list[tuple[Element, str, str]]:

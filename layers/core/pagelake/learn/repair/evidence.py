@@ -1,0 +1,147 @@
+"""What is known of one field on each redesigned page: its earlier value, and whether that still holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from pagelake import html
+from pagelake.extraction.maps.steps import conversion
+from pagelake.learn import regions
+from pagelake.learn.candidates import candidate_rules
+from pagelake.learn.repair.places import Place, neighbours, place_of
+from pagelake.learn.rules import Case, Rule, Target
+from pagelake.learn.spots import Spot, find_spots
+from pagelake.learn.values import Span, is_absent, is_same, outline
+from pagelake.learn.view import View
+from pagelake.learn.words import words_of
+
+_MOST_WITNESSES = 12
+_conversion = lru_cache(maxsize=64)(conversion)
+
+
+@dataclass(eq=False)
+class Evidence:
+    """For one page, or one item of a list on it."""
+
+    target: Target
+    new: View
+    old: View | None
+    """None for an item that the old page did not list."""
+    previous: Any
+    held_out: bool
+    expected: Any = None
+    is_certain: bool = False
+    """The page itself shows that the value has changed to `expected`."""
+    is_crowded: bool = False
+    """A new value of the same form stands beside the earlier one, and either may be the current one."""
+    _spots: dict[tuple[bool, str], list[Spot]] = field(default_factory=dict)
+    _places: dict[tuple[bool, str], list[Place]] = field(default_factory=dict)
+
+    def spots(self, value: Any, *, before: bool = False) -> list[Spot]:
+        view, first = self.old if before else self.new, value[0] if isinstance(value, list) and value else value
+        if view is None or is_absent(first) or isinstance(first, dict | list):
+            return []
+        if (before, repr(first)) not in self._spots:
+            kind = self.target.kind if self.target.kind == "date" or not isinstance(first, str) else None
+            self._spots[before, repr(first)] = find_spots(view, first, kind)
+        return self._spots[before, repr(first)]
+
+    def places(self, value: Any, *, before: bool = False) -> list[Place]:
+        """Where the value is a whole text, or failing that, a part of one."""
+        if (before, repr(value)) in self._places:
+            return self._places[before, repr(value)]
+        spots = self.spots(value, before=before)
+        shown = [spot for spot in spots if spot.is_whole and spot.first_node]
+        chosen = [spot for spot in spots if spot.is_whole] if shown else spots
+        view = self.old if before and self.old else self.new
+        self._places[before, repr(value)] = [place_of(spot, view, self.target.name) for spot in chosen[:30]]
+        return self._places[before, repr(value)]
+
+    def shows(self, value: Any) -> bool:
+        """Whether the page displays it as its own, current value."""
+        return any(p.is_shown and not p.is_former and not p.is_foreign for p in self.places(value))
+
+    def converted(self, value: Any) -> Any:
+        if self.target.kind is None or is_absent(value):
+            return value
+        return _conversion(self.target.kind, self.target.locale)(value, self.new.visit())[0]
+
+
+def settle_expectations(evidence: Sequence[Evidence], reads_former: bool) -> list[Rule]:
+    """Fill in `expected`, and return the rules over structured data that were found to state the field."""
+    witnesses = _witnesses(evidence)
+    for each in evidence:
+        each.expected = each.previous
+        if each.target.many or reads_former or is_absent(each.previous):
+            continue
+        stated = next((value for rule in witnesses if (value := rule.value(each.new)) is not None), None)
+        if stated is not None and not is_same(each.previous, stated) and each.shows(stated):
+            each.expected, each.is_certain = stated, True
+        elif stated is None or not each.shows(stated):
+            _read_neighbours(each)
+    if 2 * sum(each.is_crowded for each in evidence) > len(evidence):
+        for each in evidence:
+            each.is_crowded = False  # what every page shows beside the value is another field
+    return witnesses
+
+
+def _read_neighbours(each: Evidence) -> None:
+    """A shop that changes a price often keeps the earlier one beside it."""
+    own = [spot for spot in each.spots(each.previous) if spot.first_node and spot.is_whole]
+    own = [spot for spot in own if not place_of(spot, each.new, each.target.name).is_foreign]
+    texts = [(spot.text, html.collapse(text.data)) for spot in own for text in neighbours(spot, each.new)]
+    alike = [each.converted(text) for shown, text in texts if _form(text) == _form(shown)]
+    others = [value for value in dict.fromkeys(alike) if not is_same(each.previous, value) and each.shows(value)]
+    if own and not each.shows(each.previous):
+        # Crossed out, it is certainly no longer the value, even if what is cannot be told.
+        each.expected, each.is_certain = others[0] if len(others) == 1 else None, True
+    else:
+        each.is_crowded = any(not each.spots(value, before=True) for value in others)
+
+
+def _form(text: str) -> str:
+    """ "Was $20" and "Now $15" have one form."""
+    return outline(text.rpartition(" ")[2] if text[:1].isalpha() and text[-1:].isdigit() else text)
+
+
+def _witnesses(evidence: Sequence[Evidence]) -> list[Rule]:
+    known = [each for each in evidence if not is_absent(each.previous) and each.old is not None]
+    if not known or known[0].target.many:
+        return []
+    found = []
+    for each in [each for each in known if not each.held_out][:3]:
+        assert each.old is not None
+        for view, spots in ((each.new, each.spots(each.previous)), (each.old, each.spots(each.previous, before=True))):
+            found.append((Case(view, each.previous), [spot for spot in spots if _is_structured(spot)]))
+        found.append((Case(each.new, each.previous), _named_leaves(each)))
+    rules = [rule for part in found for rule in candidate_rules(known[0].target, [part])[:_MOST_WITNESSES]]
+    distinct = {repr(rule.way): rule for rule in rules if rule.basis in ("json", "name")}.values()
+    return [rule for rule in sorted(distinct, key=lambda rule: rule.cost) if _testifies(rule, known[:40])][:1]
+
+
+def _is_structured(spot: Spot) -> bool:
+    return spot.is_whole and (spot.attribute == "content" or (spot.leaf is not None and not spot.leaf.holder))
+
+
+def _named_leaves(each: Evidence) -> list[Spot]:
+    """If every price has changed, only its name shows which value of the JSON-LD is the price."""
+    leaves = [leaf for leaf in each.new.leaves if leaf.hops and not leaf.holder and each.target.kind == "number"]
+    named = [leaf for leaf in leaves if words_of(str(leaf.hops[-1].key)) == words_of(each.target.name)]
+    return [Spot(str(leaf.value), Span(0, len(str(leaf.value))), leaf=leaf) for leaf in named[:1]]
+
+
+def _testifies(rule: Rule, known: Sequence[Evidence]) -> bool:
+    values = [rule.value(each.new) for each in known]
+    if len(set(map(str, values))) < 2 or regions.names_former_value(repr(rule.way)):
+        return False
+    now = sum(is_same(each.previous, value) for each, value in zip(known, values, strict=True))
+    then = sum(each.old is not None and is_same(each.previous, rule.value(each.old)) for each in known)
+    near = sum(_is_near(each.previous, v) and each.shows(v) for each, v in zip(known, values, strict=True))
+    is_named = words_of(rule.target.name) <= words_of(str(rule.way.get("json")))
+    return now >= 0.6 * len(known) or max(then, near * is_named) >= 0.9 * len(known)
+
+
+def _is_near(previous: Any, value: Any) -> bool:
+    numbers = isinstance(previous, int | float) and isinstance(value, int | float)
+    return numbers and previous / 2 <= value <= previous * 2
