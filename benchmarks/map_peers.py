@@ -1,6 +1,6 @@
 """Runs one contender on a job of pages, in its own environment, and prints its records and CPU time.
 
-As a script it imports nothing of the project. A job is {"cases": [{"spec", "pages": [{"url", "file"}]}], "rounds"}.
+As a script it imports nothing of the project. A case is {"spec", "pages": [{"url", "file"}]}.
 """
 
 import importlib.util

@@ -8,6 +8,7 @@ CORPUS is a folder of real pages as *.html.gz, at any depth.
 import argparse
 import gzip
 import json
+import re
 import resource
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from pagelake.extraction.page import Page
 
 URL = "https://shop.example/list/"
 
-# Text is read where an element has no children, since the contenders join text in different ways.
+# Text nodes and attributes, since the contenders join an element's text in different ways.
 PAGE_FIELDS = {
     "title": ("head > title::text", "//head/title/text()"),
     "description": ('meta[name="description"]::attr(content)', '//meta[@name="description"]/@content'),
@@ -49,7 +50,8 @@ def listing(rows):
         f'<li class="card"><div class="photo"><img src="{URL}img/{n}.jpg" alt="Photo"></div>'
         f'<div class="body"><h2><a href="{URL}item/{n}">Tea number {n}</a></h2>'
         f'<span class="price">${n % 90}.50</span> <span class="stars" title="{n % 5} of 5"></span>'
-        f'<p class="blurb">Picked in <b>spring</b>, and dried slowly.</p><p class="stock">{n} left</p></div></li>\n'
+        f'<p class="blurb">Picked in <b>spring</b>, and dried slowly.</p>'
+        f'<p class="stock">{n} left</p></div></li>\n'
         for n in range(rows)
     )
     return f"<!doctype html><title>Teas</title><main><ul>{cards}</ul></main>".encode()
@@ -125,7 +127,7 @@ def compare(title, data, peers, pages, folder, at_least):
         raise SystemExit(f"{title}: the contenders agree on only {len(same)} of {len(pages)} pages")
     print(f"\n{title} (equal records on {len(same)} of {len(pages)} pages)")
     copies = -(-at_least // len(same))
-    api, results = through_api(data, same, 7), theirs(same, 3 if len(same) > 1 else 7)
+    api, results = through_api(data, same, 3), theirs(same, 3)
     command = through_command(data, same * copies, folder)
     if command["records"] != api["records"] * copies:
         raise SystemExit(f"{title}: parse --pages and the API differ")
@@ -142,39 +144,47 @@ def saved(folder, name, body):
     return {"url": URL, "file": str(folder / name)}
 
 
+def jobs(real, small, large):
+    """Each one's title, our map, the peers' specs, its pages, and how many pages the command is given."""
+    texts = {name: pair for name, pair in ROW_FIELDS.items() if name not in ("link", "image")}
+    wide = {f"{name}_{n}": pair for n in range(10) for name, pair in PAGE_FIELDS.items()}
+    # crawl4ai glues words and leaves links relative, so on those fields its records would differ.
+    comparable = {name: pair for name, pair in PAGE_FIELDS.items() if name not in ("heading", "link")}
+    for title, queries, pages, count in [
+        ("Real pages, 10 CSS fields", spec(PAGE_FIELDS, "css"), real, 2000),
+        ("Real pages, 10 XPath fields", spec(PAGE_FIELDS, "xpath"), real, 2000),
+        ("Real pages, 100 CSS fields", spec(wide, "css"), real, 1000),
+        ("Listing of 200 rows, 6 CSS fields", spec(ROW_FIELDS, "css", ROOT), small, 500),
+        ("Listing of 200 rows, 6 XPath fields", spec(ROW_FIELDS, "xpath", ROOT), small, 500),
+        ("Listing of 200 rows, no links", spec(texts, "css", ROOT), small, 500),
+        ("Listing of 5.7 MB, 6 CSS fields", spec(ROW_FIELDS, "css", ROOT), large, 5),
+    ]:
+        yield title, our_map(queries), dict.fromkeys(("parsel", "frostwork"), queries), pages, count
+    for title, queries, pages, count in [
+        ("Real pages, crawl4ai schema of 8 fields", spec(comparable, "css"), real, 2000),
+        ("Listing of 200 rows, crawl4ai schema", spec(ROW_FIELDS, "css", ROOT), small, 500),
+    ]:
+        schema = crawl4ai_schema(queries)
+        yield title, schema, {"crawl4ai": schema}, pages, count
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--pages", type=int, default=100, help="how many real pages, evenly spread")
+    parser.add_argument("--only", default="", help="a regex of the titles to run")
     args = parser.parse_args()
     files = sorted(args.corpus.rglob("*.html.gz"))
+    chosen = files[:: max(len(files) // args.pages, 1)][: args.pages]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        chosen = files[:: max(len(files) // args.pages, 1)][: args.pages]
         real = [
             saved(folder, f"{n}.html", gzip.decompress(file.read_bytes())) for n, file in enumerate(chosen)
         ]
-        small, large = (
-            [saved(folder, "small.html", listing(200))],
-            [saved(folder, "large.html", listing(14_000))],
-        )
-        both = ("parsel", "frostwork")
-        wide = {f"{name}_{n}": pair for n in range(10) for name, pair in PAGE_FIELDS.items()}
-        for title, queries, names, pages, at_least in [
-            ("Real pages, 10 CSS fields", spec(PAGE_FIELDS, "css"), both, real, 2000),
-            ("Real pages, 10 XPath fields", spec(PAGE_FIELDS, "xpath"), both, real, 2000),
-            ("Listing of 200 rows, 6 CSS fields", spec(ROW_FIELDS, "css", ROOT), both, small, 500),
-            ("Listing of 200 rows, 6 XPath fields", spec(ROW_FIELDS, "xpath", ROOT), both, small, 500),
-            ("Listing of 5 MB, 6 CSS fields", spec(ROW_FIELDS, "css", ROOT), both, large, 5),
-            ("Real pages, 100 CSS fields", spec(wide, "css"), ("parsel",), real, 1000),
-        ]:
-            compare(title, our_map(queries), dict.fromkeys(names, queries), pages, folder, at_least)
-        for title, queries, pages, at_least in [
-            ("Real pages, crawl4ai schema", spec(PAGE_FIELDS, "css"), real, 2000),
-            ("Listing of 200 rows, crawl4ai schema", spec(ROW_FIELDS, "css", ROOT), small, 500),
-        ]:
-            schema = crawl4ai_schema(queries)
-            compare(title, schema, {"crawl4ai": schema}, pages, folder, at_least)
+        small, large = saved(folder, "small.html", listing(200)), saved(folder, "large.html", listing(15_000))
+        for title, data, peers, pages, count in jobs(real, [small], [large]):
+            if re.search(args.only, title):
+                compare(title, data, peers, pages, folder, count)
 
 
 if __name__ == "__main__":

@@ -5,13 +5,15 @@ import json
 import pytest
 
 from benchmarks.map_peers import run_peer
+from pagelake.config.config import Config
 from pagelake.errors import ConfigError
 from pagelake.extraction.engine import Engine
 from tests.support.maps import URL, page_of
 
 PAGE = """<!doctype html><html><body>
 <div class="card" data-id="1"><h2>Green Tea</h2><span class="price">Now $12.50 (was $15)</span>
-  <a href="/p/17?x=1" rel="next">Hello<b>big</b> world</a><img src="https://cdn.example/1.png"><img alt="second">
+  <a href="/p/17?x=1" rel="next">Hello<b>big</b> world</a>
+  <img src="https://cdn.example/1.png"><img alt="second">
   <p class="note"></p><p class="note">later</p>
   <div class="maker"><span>Acme</span><i>1920</i></div>
   <ul><li data-k="s"><b>S</b><u><i>x</i></u></li><li data-k="l"><b>L</b></li><li></li></ul></div>
@@ -35,23 +37,39 @@ XPATH = "//div[@class='card']"
 SAME = {
     "text": cards(field("title", "h2", description="ignored"), field("gone", "h9")),
     "default": cards(field("title", "h2", default="none"), field("n", "h9", default=0)),
-    "first match only": cards(field("alt", "img", "attribute", attribute="alt"), field("note", ".note"), field("t", "h2")),
-    "base fields": cards(field("title", "h2"), baseFields=[field("id", type="attribute", attribute="data-id")]),
+    "first match only": cards(
+        field("alt", "img", "attribute", attribute="alt"), field("note", ".note"), field("t", "h2")
+    ),
+    "base fields": cards(
+        field("title", "h2"), baseFields=[field("id", type="attribute", attribute="data-id")]
+    ),
     "name twice": cards(field("a", ".maker i"), field("a", "h9"), baseFields=[field("a", "h2")]),
     "html": cards(field("title", "h2", "html")),
     "transforms": cards(*(field(name, "h2", transform=name) for name in ("lowercase", "uppercase", "strip"))),
-    "regex": cards(field("now", ".price", "regex", pattern=r"(?<=\$)([\d.]+)", default="?"), field("t", "h2")),
-    "regex groups": cards(*(field(f"g{n}", ".price", "regex", pattern=r"(\d+)\.(\d+)", group=n) for n in (0, 2))),
+    "regex": cards(
+        field("now", ".price", "regex", pattern=r"(?<=\$)([\d.]+)", default="?"), field("t", "h2")
+    ),
+    "regex groups": cards(
+        *(field(f"g{n}", ".price", "regex", pattern=r"(\d+)\.(\d+)", group=n) for n in (0, 2))
+    ),
     "type list": cards(
         field("id", "a", ["attribute", "regex"], attribute="href", pattern=r"^/p/(\d+)"),
         field("tag", "h2", ["html", "regex"], pattern=r"<(\w+)", transform="uppercase"),
     ),
     "nested": cards(field("maker", ".maker", "nested", fields=[field("name", "span"), field("gone", "h9")])),
     "list": cards(field("sizes", "li", "list", fields=SIZE)),
-    "nested list": cards(field("sizes", "li", "nested_list", fields=[*SIZE, field("u", "u", "nested", fields=[field("i", "i")])])),
+    "nested list": cards(
+        field(
+            "sizes", "li", "nested_list", fields=[*SIZE, field("u", "u", "nested", fields=[field("i", "i")])]
+        )
+    ),
     "source": cards(field("name", "td"), field("bids", "em", source="+ tr.info", default="0"), base="tr.lot"),
-    "source of a list": cards(field("all", "em", "list", source="+ .info", fields=[field("n")]), field("name"), base="tr.lot"),
-    "contains": cards(field("price", "h2:-soup-contains('Tea') + span"), field("size", ":scope > ul li:nth-child(2)")),
+    "source of a list": cards(
+        field("all", "em", "list", source="+ .info", fields=[field("n")]), field("name"), base="tr.lot"
+    ),
+    "contains": cards(
+        field("price", "h2:-soup-contains('Tea') + span"), field("size", ":scope > ul li:nth-child(2)")
+    ),
     "xpath": cards(
         field("title", ".//h2"),
         field("from the top", "//span[@class='price']"),
@@ -62,8 +80,10 @@ SAME = {
         field("sizes", ".//li", "list", fields=SIZE),
         base=XPATH,
     ),
-    "xpath source": cards(field("name", "./td"), field("bids", ".//em", source="+ tr.info"), base="//tr[@class='lot']"),
-}  # fmt: skip
+    "xpath source": cards(
+        field("name", "./td"), field("bids", ".//em", source="+ tr.info"), base="//tr[@class='lot']"
+    ),
+}
 # The schema's one field, then its value from crawl4ai and from pagelake. docs/crawl4ai.md explains each.
 DIFFERENT = {
     "words stay apart": (cards(field("v", "a")), "Hellobigworld", "Hellobig world"),
@@ -110,6 +130,14 @@ def test_the_differences_are_the_documented_ones(theirs):
         for name, (schema, _, _) in DIFFERENT.items()
     }
     assert values == {name: (their, our) for name, (_, their, our) in DIFFERENT.items()}
+
+
+def test_a_blank_match_does_not_pass_for_a_required_value():
+    schema = {"type": "object", "required": ["note"], "properties": {"note": {"type": "string"}}}
+    host_file = cards(field("note", ".note"), field("title", "h2"), schema_id="card")
+    files = {"maps/shop.example.json": host_file, "schemas/card.json": schema}
+    config = Config.load({name: json.dumps(data).encode() for name, data in files.items()})
+    assert Engine(config).extract(page_of(PAGE)).status == "rejected"
 
 
 def test_defaults_alone_make_no_record():

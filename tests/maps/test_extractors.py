@@ -39,7 +39,8 @@ def test_a_map_that_matches_nothing_gives_a_reason_and_no_row():
     extraction = extract("<main>Access denied</main>", *fields)
     assert (extraction.rows, extraction.lacks_fields) == ([], True)
     assert extraction.reason.endswith(
-        "the map matched nothing on this page (title: css main h1: nothing matches, although main does; the default is used)"
+        "the map matched nothing on this page "
+        "(title: css main h1: nothing matches, although main does; the default is used)"
     )
 
 

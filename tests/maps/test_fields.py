@@ -85,7 +85,8 @@ def test_a_field_reads_its_value(field, expected):
     ],
 )
 def test_links_come_out_absolute_however_they_are_selected(field):
-    body = '<base href="/c/"><a href=" "></a><a href="\n../é x?a=1&copy=2"></a><img src="/é x?a=1&amp;copy=2" data-src="/é x?a=1&copy=2">'  # noqa: E501
+    body = """<base href="/c/"><a href=" "></a><a href="\n../é x?a=1&copy=2"></a>
+    <img src="/é x?a=1&amp;copy=2" data-src="/é x?a=1&copy=2">"""
     assert value(body, **field) == "https://shop.example/%C3%A9%20x?a=1&copy=2"
 
 
@@ -95,6 +96,24 @@ def test_other_values_are_not_taken_for_links():
     assert value(body, xpath="concat('#', //a/@href)") == "#x"
     assert value(body, css="a", attribute="href", absolute=False) == "x"
     assert value(body, css="a::attr(href)", all=True)[1:] == ["mailto:a@b.example", "http://["]
+
+
+@pytest.mark.parametrize(
+    ("table", "rows"),
+    [
+        ("<tr><td>a<td>1<tr><td>b", [("a", "1"), ("b", None)]),
+        ("<td>a<td>1", [("a", "1")]),
+        ("stray<form><tr><td>a</td></form><td>1</tr><p>note</p>", [("a", "1")]),
+        ("<tr><td><b>a<td>1<tr><td>b</b><td>&#160;", [("a", "1"), ("b", None)]),
+        ("<tr><td>a<table><tr><td>x<td>y</table><td>1", [("a x y", "1")]),
+        ("<tr><td>a<td>1</tr><tfoot><tr><td>sum<td>3</tfoot><tr><td>b<td>2", [("a", "1"), ("b", "2")]),
+        ("<template><tr><td>{{a}}</td></tr></template><tr><td>a<td>0", [("a", "0")]),
+    ],
+)
+def test_sloppy_tables_read_as_a_browser_builds_them(table, rows):
+    fields = [{"name": "a", "css": "> td:first-child"}, {"name": "b", "xpath": "td[2]"}]
+    items = value(f"<table>{table}</table>", root="/html/body/table/tbody/tr", fields=fields)
+    assert [(item["a"], item["b"]) for item in items] == rows
 
 
 def test_context_is_read_by_key_or_path():

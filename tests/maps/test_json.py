@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pagelake import cel
 from pagelake.extraction import lenient_json
-from pagelake.extraction.maps.compiler import compile_field
+from pagelake.extraction.maps.compiler import compile_field, compile_map
 from pagelake.schema.hints import HintedText, Hints
 from tests.support.maps import page_of, records, value
 
@@ -47,6 +47,7 @@ def script(data):
         ('{"a": , "b": 2}', {"a": None, "b": 2}),
         ("{&quot;a&quot;: &quot;x &amp; y&quot;}", {"a": "x & y"}),
         ('{"a": 1}\n{"a": 2},{"a": 3}', [{"a": 1}, {"a": 2}, {"a": 3}]),
+        ('{"a": "x", <!-- "b": 1, --> "c": 2}', {"a": "x", "c": 2}),
         ('{"a": 1}}', {"a": 1}),
     ],
 )
@@ -56,8 +57,8 @@ def test_slips_of_syntax_are_mended(text, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "Error: no data", '{"a": 12', '{"a": "cut', '{"price": 1,299}', '{"a": {{price}}}', '{"a": 007}', "[1.2.3]",
-     '{"price": 1 299}', '{"a": [1 299]}', '{"a": 1}, "b": 2}', '{"a": 1e999}'],
+    ["", "Error: no data", '{"a": 12', '{"a": "cut', '{"price": 1,299}', '{"a": {{price}}}', '{"a": 007}',
+     "[1.2.3]", '{"price": 1 299}', '{"a": [1 299]}', '{"a": 1}, "b": 2}', '{"a": 1e999}'],
 )  # fmt: skip
 def test_what_would_need_a_guess_is_refused(text):
     with pytest.raises(ValueError, match="not JSON"):
@@ -102,6 +103,14 @@ def test_each_script_is_tried_until_one_gives_a_value():
     body = script({"sku": None}) + script({"sku": " "}) + script('{"a": 1}{"sku": 0}') + script({"sku": "B"})
     assert value(body, json="data.sku") == 0
     assert value(body, json="data.sku", all=True) == [0, "B"]
+
+
+@pytest.mark.parametrize(
+    ("data", "advice"), [({"@graph": [{"sku": 1}]}, '["@graph"]'), ([{"sku": 1}], "data[0]")]
+)
+def test_explain_points_into_a_graph_or_an_array(data, advice):
+    (report,) = compile_map({"fields": [{"name": "sku", "json": "data.sku"}]}).explain(page_of(script(data)))
+    assert advice in report["detail"]
 
 
 def test_an_empty_array_is_the_value_only_if_no_script_has_more():

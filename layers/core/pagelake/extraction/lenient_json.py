@@ -5,13 +5,14 @@ from typing import Any
 
 import orjson
 
-_NOISE = r"(?:\s|\ufeff|/\*.*?\*/|//[^\n]*|<!--|-->|<!\[CDATA\[|\]\]>)*+"
+# An HTML comment around the whole value is a wrapper; any other hides its content.
+_NOISE = r"(?:\s|\ufeff|/\*.*?\*/|//[^\n]*|<!--(?!\s*[{\[/]).*?-->|<!--|-->|<!\[CDATA\[|\]\]>)*+"
 _SKIP = re.compile(_NOISE, re.DOTALL)
 _BETWEEN_DOCUMENTS = re.compile(rf"{_NOISE}(?:[;,]{_NOISE})*+", re.DOTALL)
 # A quote ends its string only where JSON could go on; any other is the text's own, as in 12" pizza.
 _AFTER_STRING = (
-    r"""\s*+(?:\Z|[}\]]|/[/*]|:\s*+(?:["'{\[\d!.+/-]|true|false|null|undefined|void|NaN|Infinity)"""
-    r"""|,\s*+(?:\Z|["'{}\[\],\d!.+/-]|true|false|null|undefined|[\w$@]+\s*+:))|\s++["']"""
+    r"""\s*+(?:\Z|[}\]]|/[/*]|<!--|:\s*+(?:["'{\[\d!.+/-]|true|false|null|undefined|void|NaN|Infinity)"""
+    r"""|,\s*+(?:\Z|["'{}\[\],\d!.+/-]|<!--|true|false|null|undefined|[\w$@]+\s*+:))|\s++["']"""
 )
 _STRINGS = {
     quote: re.compile(rf"{quote}((?:[^{quote}\\]++|\\.|{quote}(?!{_AFTER_STRING}))*+){quote}", re.DOTALL)

@@ -32,6 +32,7 @@ class _Setting:
 
     locale: str | None
     omits_missing: bool = False
+    keeps_blanks: bool = True
     path: str = ""
     depth: int = 0
     in_json: bool = False
@@ -46,10 +47,15 @@ class CompiledField:
         return self.field.read(PAGE if node is None else node, Visit(page))
 
 
-def compile_map(data: Mapping[str, Any] | Map, locale: str | None = None) -> CompiledMap:
-    """Raises a Problem that holds every fault, each with its path inside `data`."""
+def compile_map(
+    data: Mapping[str, Any] | Map, locale: str | None = None, keeps_blanks: bool = True
+) -> CompiledMap:
+    """Raises a Problem that holds every fault, each with its path inside `data`.
+
+    Without `keeps_blanks`, a blank `first` match is null, so that it cannot pass for a required value.
+    """
     model = data if isinstance(data, Map) else validated(Map, dict(data))
-    top = _object(model.fields, _Setting(locale, model.missing == "omit"))
+    top = _object(model.fields, _Setting(locale, model.missing == "omit", keeps_blanks))
     with within("rows"):
         rows = prepare_rows(top, model.rows) if model.rows else ()
     with within("when"):
@@ -130,7 +136,8 @@ def _value(item: Item, setting: _Setting) -> Value:
         inherited = {"locale": way.locale or item.locale, "format": way.format or item.format}
         with within("fallback", number):
             attempts += _attempts(way.model_copy(update=inherited), item, setting)
-    return (Values if item.all else Value)(setting.path, attempts, item.default, item.first)
+    kind = Values if item.all else Value
+    return kind(setting.path, attempts, item.default, item.first, item.first and setting.keeps_blanks)
 
 
 def _attempts(way: Way, item: Item, setting: _Setting) -> list[Attempt]:

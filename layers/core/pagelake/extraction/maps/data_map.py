@@ -95,7 +95,7 @@ def build(params: Params, scope: Scope, kind: str = "data_map") -> DataMap:
         *((("variants", n), each) for n, each in enumerate(params.variants)),
     ]:
         with found.within(*place):
-            maps.append(compile_map(each, scope.locale))
+            maps.append(compile_map(each, scope.locale, keeps_blanks=not params.schema_id))
     with found.within():
         schema = scope.schema(params.schema_id) if params.schema_id else None
     found.raise_any()

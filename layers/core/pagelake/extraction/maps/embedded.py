@@ -48,10 +48,20 @@ class FromJson:
             for each in self._attempts(scope, visit)
         ]
         if causes:
-            return "; ".join(list(dict.fromkeys(causes))[:5])
+            return "; ".join([*list(dict.fromkeys(causes))[:5], *self._advice(scope, visit)])
         if self._variable:
             return f"no script assigns to {self._variable}"
         return f"nothing matches {' or '.join(selector.expression for selector, _ in self._holders)}"
+
+    def _advice(self, scope: Scope, visit: Visit) -> Iterator[str]:
+        source = self._expression.source
+        documents = [] if self._of_item else list(self._documents(scope, visit))
+        if "@graph" not in source and any(isinstance(each, dict) and "@graph" in each for each in documents):
+            yield 'a script keeps its items in data["@graph"]'
+        if not source.startswith(("data[", "data.filter")) and any(
+            isinstance(each, list) for each in documents
+        ):
+            yield "one document is an array: use data[0] or data.filter(…)"
 
     def _attempts(self, scope: Scope, visit: Visit) -> Iterator[Any]:
         """For each JSON document, the expression's value or the error that stood in its way."""

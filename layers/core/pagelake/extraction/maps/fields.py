@@ -46,12 +46,18 @@ class Value:
     """The first value that is not empty, from the first attempt that has one."""
 
     def __init__(
-        self, path: str, attempts: Sequence[Attempt], default: Any = None, first: bool = False
+        self,
+        path: str,
+        attempts: Sequence[Attempt],
+        default: Any = None,
+        first: bool = False,
+        keeps_blank: bool = False,
     ) -> None:
         self.path = path
         self.attempts = attempts
         self.default = default
         self.first = first
+        self._keeps_blank = keeps_blank
         self.reads_page = any(attempt.reads_page for attempt in attempts)
         self._unpacked = [(each.lookup.matches, each.lookup.read, each, each.reads_page) for each in attempts]
 
@@ -70,7 +76,7 @@ class Value:
                         if reads_page:
                             visit.found.append(self.path)
                         return value
-                    if blank is None and (self.first or value != ""):
+                    if blank is None and (self._keeps_blank or value != ""):
                         blank = value  # JSON's [] and {} say more than null does
                     if self.first:
                         break
