@@ -138,6 +138,7 @@ map:
     )
 
 
+VALIDATING = "{kind: extractor, params: {kind: host_data_map, params: {validate: true}}}"
 STEP = "{kind: extractor, params: {kind: raw}}"
 
 
@@ -152,6 +153,11 @@ STEP = "{kind: extractor, params: {kind: raw}}"
         ({"maps/a.test.yaml": "# nothing"}, "the file is empty"),
         ({"maps/a.test.yaml": b"schema_id:\n" + MAP}, "names no schema"),
         ({"maps/a.test.yaml": "schema_id:\xa0a\n# note\nlabels: a"}, ":1: a no-break space"),
+        (
+            {"pagelake.yaml": f"pipelines: {{steps: [{VALIDATING}]}}", "maps/a.test.yaml": MAP},
+            "(in maps/a.test.yaml)",
+        ),
+        ({"maps/a.test.yaml": f"steps: [{STEP}]\nlocale: xx"}, ":2: locale"),
         ({"maps/a.test.yaml": "just text"}, "must be a mapping"),
         ({"pagelake.yaml": "", "pagelake.json": "{}"}, "keep one"),
         ({"pagelake.yaml": "fetch: {cookies: {id: '${env:ID}'}}"}, "would go to every host"),

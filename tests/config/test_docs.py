@@ -1,3 +1,4 @@
+import asyncio
 import re
 import shlex
 from pathlib import Path
@@ -44,11 +45,15 @@ def test_the_table_of_url_patterns_is_true():
         assert UrlPatterns([pattern]).matches(matching) and not UrlPatterns([pattern]).matches(other), pattern
 
 
+async def as_a_notebook_does(origin):
+    for block in code_blocks("docs/python.md", "python"):
+        exec(block.replace("https://shop.example", origin), {})
+
+
 def test_the_python_examples_run(cli):
     cli("init")
     host_file = Path("maps/shop.example.yaml")
     host_file.write_text(host_file.read_text() + "hosts: [127.0.0.1]\nfetch: {allow_private: true}\n")
     with Site({"/products/lamp": LAMP}) as site:
-        for block in code_blocks("docs/python.md", "python"):
-            exec(block.replace("https://shop.example", site.origin), {})
+        asyncio.run(as_a_notebook_does(site.origin))
     assert site.paths == ["/products/lamp"]

@@ -81,9 +81,8 @@ def test_a_pipelines_file_can_call_on_the_stored_map_and_labels(cli, write):
     """
     write(STORED | {"steps.yaml": steps})
     assert cli("parse", URL, "--content", "page.html", "-f", "steps.yaml").lines[0]["record"]["price"] == 5
-    assert (
-        cli("parse", "b.test", "--content", "page.html", "-f", "steps.yaml").lines[0]["status"] == "skipped"
-    )
+    for url, condition in (("b.test/p/1", "host_labels"), ("a.test/about", "url_patterns")):
+        assert condition in cli("parse", url, "--content", "page.html", "-f", "steps.yaml").lines[0]["reason"]
 
 
 def test_labels_context_and_standard_input(cli, write, monkeypatch):
@@ -221,6 +220,12 @@ def test_gzip_is_read_whole_and_only_up_to_the_limit(cli, write, monkeypatch):
         "title": "Lamp"
     }
     assert "larger than" in cli("parse", URL, "--content", "bomb.gz").err
+
+
+def test_any_id_is_echoed_and_a_line_in_another_encoding_is_refused(cli, write):
+    write({"l.jsonl": b'{"id": %d, "url": "a.test", "file": "page.html"}\n{"url": "a.test/\xe9"}' % 2**70})
+    big, legacy = cli("parse", "--pages", "l.jsonl", "-f", "title.yaml").lines
+    assert (big["id"], big["status"]) == (2**70, "ok") and "not UTF-8" in legacy["reason"]
 
 
 def test_near_duplicates_in_a_list_are_skipped(cli, write):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
@@ -137,13 +138,28 @@ def run(
         checked = validated(JobOptions, options)
     deployment = open_deployment(Path(config), Path(lake), stack, create=True, allow_private=allow_private)
     job = start_job(deployment, urls=[urls] if isinstance(urls, str) else list(urls), options=checked)
-    deployment.work(job.id, lambda: None)
+    _outside_event_loop(partial(deployment.work, job.id, lambda: None))
     return summarise(deployment, job.id)
 
 
 def query(sql: str, *, lake: Location = "lake", stack: str | None = None) -> pyarrow.Table:
     """Run SQL over the tables, with DuckDB or on a stack with Athena. A wrong query raises UsageError."""
     return open_deployment(lake=Path(lake), stack=stack).query(sql).read_all()
+
+
+def _outside_event_loop(work: Callable[[], None]) -> None:
+    """A job runs its own event loop, and a notebook's thread has one already."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(work).result()
+    return work()
 
 
 def _with_schema(document: Document, schema: type[BaseModel] | Mapping[str, Any], config: Config) -> Document:

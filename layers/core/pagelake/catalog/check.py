@@ -38,8 +38,7 @@ def _checks(engine: Engine) -> Iterator[Callable[[], object]]:
             yield partial(engine.check_job, name)
     for file in config.host_files:
         yield partial(_check_sections, config, file, config.host_by_file(file).content)
-        if config.host_by_file(file).content.model_fields_set - {"fetch", "crawl", "hosts", "labels"}:
-            yield partial(engine.check_host_file, file)
+        yield partial(engine.check_host_file, file)
 
 
 def _check_sections(config: Config, file: str, content: Settings | HostFile) -> None:

@@ -1,5 +1,6 @@
 """Runs tasks in forked processes, so that one which crashes or hangs costs only itself."""
 
+import gc
 import mmap
 import os
 import pickle
@@ -93,6 +94,7 @@ class _Worker(Generic[Task, Output]):
 
     def _serve(self, request_end: int, reply_end: int) -> NoReturn:
         try:
+            gc.freeze()  # or collections would copy the parent's memory, page by page
             # The alarm's default action ends the process even inside C code.
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.signal(signal.SIGINT, signal.SIG_IGN)

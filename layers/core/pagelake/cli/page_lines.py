@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import orjson
+
 from pagelake.cli.page_list import ListLine
 from pagelake.errors import ConfigError, UsageError
 from pagelake.extraction.engine import Engine
@@ -87,12 +89,8 @@ class Reporter:
         lines = [heading | outcome for outcome in _outcomes(extraction)]
         if explanation is not None:
             lines[0]["explain"] = explanation
-        text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
         notes = _readable(heading["url"], explanation) if explanation else ""
-        # JSON allows these raw, but readers such as str.splitlines would end the line at them.
-        for separator in "\x85\u2028\u2029":
-            text = text.replace(separator, f"\\u{ord(separator):04x}")
-        return Report(extraction.status, text.encode(errors="backslashreplace"), notes)
+        return Report(extraction.status, _json_lines(lines), notes)
 
     def _explain(self, page: Page) -> Iterator[dict[str, Any]]:
         for pipeline in self.engine.plan(host_of(page.url)).pipelines:
@@ -117,6 +115,17 @@ def _outcomes(extraction: Extraction) -> Iterator[dict[str, Any]]:
         yield {"status": "rejected", "reason": "; ".join(reject.errors), **details}
     if not extraction.rows and not lost:
         yield {"status": extraction.status, "reason": extraction.reason}
+
+
+def _json_lines(lines: Sequence[dict[str, Any]]) -> bytes:
+    try:
+        data = b"".join([orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines])
+    except orjson.JSONEncodeError:  # an id may be any JSON, such as an integer past 64 bits
+        return "".join(json.dumps(line) + "\n" for line in lines).encode()
+    # JSON allows these raw, but readers such as str.splitlines would end the line at them.
+    for separator in "" if data.isascii() else "\x85\u2028\u2029":
+        data = data.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    return data
 
 
 def _heading(line: ListLine) -> dict[str, Any]:

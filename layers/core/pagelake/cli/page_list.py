@@ -24,7 +24,9 @@ class ListLine(NamedTuple):
 
     def fields(self) -> dict[str, Any]:
         try:
-            fields = json.loads(self.text)
+            fields = json.loads(self.text.encode())
+        except UnicodeEncodeError:
+            raise self._fault("not UTF-8 text; save the list as UTF-8") from None
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
@@ -59,7 +61,7 @@ def list_lines(path: str) -> Iterator[ListLine]:
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     assert isinstance(stream, io.BufferedReader)
-    with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace") as text:
+    with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="surrogateescape") as text:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
             if len(line) == MAX_LINE_LENGTH:
                 raise UsageError(f"{path}:{number}: the line is longer than {MAX_LINE_LENGTH >> 20} MiB")

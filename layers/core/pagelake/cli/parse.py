@@ -106,7 +106,9 @@ def _fetch(url: str, engine: Engine, allow_private: bool) -> Page | Extraction:
     is_auto = engine.config.host(urls.host_of(page.url)).fetch.render == "auto"
     may_render = is_auto and not capture.rendered and not capture.render_error
     if may_render and any(isolated_map(lacks_something, lambda *_: False, [page])):
-        rendered = fetch_page(url, engine.config, allow_private, JobOptions(render="always"))
+        rendered = fetch_page(
+            url, engine.config, allow_private, JobOptions.model_validate({"render": "always"})
+        )
         if rendered.outcome == "fetched":
             return page_of(rendered)
         capture.render_error = rendered.reason

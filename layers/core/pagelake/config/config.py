@@ -4,13 +4,13 @@ import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from pagelake.config.documents import Document, load_document
 from pagelake.config.files import Role, role_of, stem_of
-from pagelake.config.formats import HostFile, SchemaFile, Settings
+from pagelake.config.formats import HostFile, Pipeline, SchemaFile, Settings
 from pagelake.config.hosts import HostIndex, canonical_host
 from pagelake.config.problems import Problem, within
 from pagelake.config.settings import CrawlSettings, FetchSettings, overlay
@@ -202,8 +202,18 @@ class _Applied(Config):
 
     def _over(self, stored: HostConfig) -> HostConfig:
         if stored.file not in self._by_file:
-            self._by_file[stored.file] = stored.under(self._applied.name, self._content)
+            pipelines = tuple(self._with_stored(each, stored) for each in self._content.own_pipelines)
+            content = self._content.model_copy(update={"pipelines": pipelines, "config": None})
+            self._by_file[stored.file] = replace(stored, locale=None).under(self._applied.name, content)
         return self._by_file[stored.file]
+
+    def _with_stored(self, pipeline: Pipeline, stored: HostConfig) -> Pipeline:
+        """A stored map brings its file's conditions and locale along, as it does in a job."""
+        if self._content.map is not None or not pipeline.uses_host_map:
+            return pipeline
+        conditions = pipeline.conditions + stored.content.conditions
+        locale = pipeline.locale or self._content.locale or stored.locale
+        return pipeline.model_copy(update={"conditions": conditions, "locale": locale})
 
 
 def _schema_file(data: Any) -> SchemaFile:

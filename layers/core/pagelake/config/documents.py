@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pagelake.config.problems import Place, Problem, problems_of, trail
+from pagelake.config.problems import MOST_PROBLEMS, Place, Problem, problems_of, trail
 from pagelake.config.syntax import MAX_DEPTH, TOO_DEEP, Unreadable
 from pagelake.errors import ConfigError
 
 MAX_FILE_BYTES = 2 * 2**20
-_MOST_PROBLEMS = 50
 
 
 @dataclass
@@ -29,7 +28,7 @@ class Document:
         try:
             yield
         except ValueError as error:
-            lines = dict.fromkeys(map(self.describe, problems_of(error, path)[:_MOST_PROBLEMS]))
+            lines = dict.fromkeys(map(self.describe, problems_of(error, path)[:MOST_PROBLEMS]))
             raise ConfigError("\n".join(lines)) from None
 
     def describe(self, problem: Problem) -> str:

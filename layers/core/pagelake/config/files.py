@@ -1,6 +1,7 @@
 """Which files of a folder or bucket are configuration."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -47,6 +48,16 @@ def read_folder(path: str | Path) -> dict[str, bytes]:
             if is_config_file(name) and not file.is_dir():
                 files[name] = read_file(file)
     return files
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Each file appears whole, or not at all."""
+    for name, data in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.new")
+        draft.write_bytes(data)
+        draft.replace(path)
 
 
 def read_file(path: Path) -> bytes:

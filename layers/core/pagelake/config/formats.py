@@ -1,11 +1,12 @@
 """The shapes of pagelake.yaml, host files and schema files. Maps and params are checked by what runs them."""
 
+from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pagelake import urls
-from pagelake.config.problems import Problem
+from pagelake.config.problems import MOST_PROBLEMS, Problem
 from pagelake.config.retention import Retention
 from pagelake.config.schedules import check_schedule
 from pagelake.config.settings import CrawlSettings, FetchSettings, RenderMode, Texts
@@ -13,8 +14,9 @@ from pagelake.config.strict import Strict, keys_of
 from pagelake.config.wording import nearest
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, dict) else value
+def listed(value: object) -> object:
+    """Lets one item stand for a list of it."""
+    return [value] if isinstance(value, str | dict) else value
 
 
 def _start_url(text: str) -> str:
@@ -42,7 +44,7 @@ class Use(Section):
     params: dict[str, Any] = Field(default_factory=dict)
 
 
-Uses = Annotated[tuple[Use, ...], BeforeValidator(_listed)]
+Uses = Annotated[tuple[Use, ...], BeforeValidator(listed)]
 
 
 class Step(Section):
@@ -88,7 +90,7 @@ class Pipeline(Section):
         return any(step.params[0].kind == "host_data_map" for step in self.steps)
 
 
-Pipelines = Annotated[tuple[Pipeline, ...], BeforeValidator(_listed)]
+Pipelines = Annotated[tuple[Pipeline, ...], BeforeValidator(listed)]
 
 
 class Manifest(Section):
@@ -172,7 +174,8 @@ class HostFile(Section):
 def _gathered(data: dict[str, Any], key: str) -> dict[str, Any]:
     """`data` with the keys that are not a host file's, even misspelt, moved under `key`."""
     valid = keys_of(HostFile)
-    own = {k: v for k, v in data.items() if k in valid or k == "$schema" or nearest(k, valid, 0.75)}
+    misspelt = {k for k in islice(data, MOST_PROBLEMS) if nearest(k, valid, 0.75)}
+    own = {k: v for k, v in data.items() if k in valid or k in misspelt or k == "$schema"}
     return own | {key: {k: v for k, v in data.items() if k not in own}}
 
 
@@ -183,6 +186,8 @@ class JobSettings(Section):
     """In UTC: five cron fields, `rate(2 hours)`, or hourly, daily, weekly or monthly."""
     urls: Annotated[Texts, AfterValidator(lambda texts: tuple(map(_start_url, texts)))] = Field(min_length=1)
     """Start URLs, or the `s3://` address of a list."""
+    crawl: bool = False
+    """Follow links under each start URL's directory, as `run --crawl` does."""
     depth: int | None = Field(None, ge=0)
     max_pages: int | None = Field(None, ge=1)
     render: RenderMode | None = None

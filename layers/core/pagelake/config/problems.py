@@ -9,6 +9,8 @@ from pydantic_core import ErrorDetails
 
 from pagelake.config.wording import describe
 
+MOST_PROBLEMS = 100  # from one file; wording each takes time
+
 Place = tuple[str | int, ...]
 
 
@@ -84,7 +86,7 @@ def trail(data: Any, path: Iterable[str | int]) -> Iterator[tuple[str | int, Any
 
 
 def _validation_problems(error: ValidationError, path: Place) -> Iterator[Problem]:
-    for detail in error.errors(include_url=False):
+    for detail in error.errors(include_url=False)[:MOST_PROBLEMS]:
         cause = detail.get("ctx", {}).get("error")
         if isinstance(cause, ValueError):
             yield from problems_of(cause, path + detail["loc"])

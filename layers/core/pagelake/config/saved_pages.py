@@ -1,8 +1,9 @@
 """Pages saved as files, and what a map is expected to make of them."""
 
+import os
 import sys
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from isal import isal_zlib
 from pydantic import Field, model_validator
@@ -13,6 +14,7 @@ from pagelake.errors import UsageError
 
 MAX_PAGE_BYTES = 64 * 2**20
 _GZIP = b"\x1f\x8b"
+_GZIP_ERROR = cast(type[Exception], isal_zlib.error)
 _TYPES = {
     ".json": "application/json",
     ".xml": "application/xml",
@@ -50,7 +52,7 @@ def read_page(path: str | Path, content_type: str | None = None) -> tuple[bytes,
         body = sys.stdin.buffer.read(MAX_PAGE_BYTES + 1) if path == "-" else _read_file(Path(path))
         if body.startswith(_GZIP):
             body = _gunzip(body)
-    except (OSError, EOFError, ValueError, isal_zlib.error) as error:
+    except (OSError, EOFError, ValueError, _GZIP_ERROR) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(body) > MAX_PAGE_BYTES:
         raise UsageError(f"{path} is larger than {MAX_PAGE_BYTES >> 20} MiB")
@@ -59,7 +61,9 @@ def read_page(path: str | Path, content_type: str | None = None) -> tuple[bytes,
 
 def _read_file(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(MAX_PAGE_BYTES + 1)
+        # Asking for the limit would allocate that much for every page. A pipe has no size.
+        size = os.fstat(file.fileno()).st_size or MAX_PAGE_BYTES
+        return file.read(min(size, MAX_PAGE_BYTES) + 1)
 
 
 def _gunzip(data: bytes) -> bytes:

@@ -58,6 +58,6 @@ def _with_numbers_as_text(data: Any, error: ValidationError) -> Any:
     for detail in error.errors():
         if detail["type"] == "string_type" and type(detail["input"]) is int:
             *parents, (key, value) = [("", mended), *trail(mended, detail["loc"])]
-            if parents and type(value) is int and isinstance(holder := parents[-1][1], dict | list):
+            if parents and value is detail["input"] and isinstance(holder := parents[-1][1], dict | list):
                 holder[key] = str(value)  # type: ignore[index]
     return mended

@@ -79,11 +79,16 @@ class Engine:
     def check_host_file(self, file: str) -> None:
         """Compile everything in the file, and raise one ConfigError for all that is wrong."""
         host = self.config.host_by_file(file)
-        # Pipelines that borrow the file's map, conditions or locale would be blamed for their faults.
-        if host.content.map is not None or host.content.conditions or host.content.locale:
+        try:
+            self._plan(host, None)
+        except ConfigError as error:
+            # Pipelines borrow the file's map, conditions and locale, and must not be blamed for their faults.
             with self.config.document(file).checking():
                 self._own_map(host)
-        self._plan(host, None)
+            if str(error).startswith(f"{self.config.settings_file}:"):
+                self._plan(self.config.host_by_file(None), None)
+                raise ConfigError(f"{error} (in {file})") from None
+            raise
 
     def check_job(self, name: str) -> None:
         """Compile the pipelines of a recurring job in pagelake.yaml."""

@@ -30,12 +30,9 @@ class Region:
 
 
 def _outermost(nodes: list[html.Node]) -> list[html.Node]:
-    """Of nodes in document order, those that are inside none of the others."""
-    kept: list[html.Node] = []
-    for node in nodes:
-        if not kept or all(ancestor != kept[-1] for ancestor in node.ancestors):
-            kept.append(node)
-    return kept
+    """The nodes that are inside none of the others, so that no text counts twice."""
+    matched = set(nodes)
+    return [node for node in nodes if matched.isdisjoint(node.ancestors)]
 
 
 def words_of(text: str) -> list[str]:

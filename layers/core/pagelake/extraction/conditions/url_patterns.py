@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from pagelake.config.formats import Section
+from pagelake.config.formats import Section, listed
 from pagelake.config.problems import Collector
 from pagelake.config.strict import validated
 from pagelake.extraction.conditions.condition import Condition, Needs, Setting, Tests
@@ -29,12 +29,8 @@ class Parts(Section):
     base_url: str | None = Field(None, alias="baseURL")
 
 
-def _one_or_many(value: object) -> object:
-    return [value] if isinstance(value, str | dict) else value
-
-
 Patterns = Annotated[
-    tuple[Any, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | Parts | list[str | Parts])
+    tuple[Any, ...], BeforeValidator(listed, json_schema_input_type=str | Parts | list[str | Parts])
 ]
 
 
