@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pagelake import urls
+from pagelake.config.model import ModelSettings
 from pagelake.config.problems import MOST_PROBLEMS, Problem
 from pagelake.config.retention import Retention
 from pagelake.config.schedules import check_schedule
@@ -209,6 +210,7 @@ class Settings(Section):
     jobs: dict[str, JobSettings] = Field(default_factory=dict)
     """Recurring jobs, by name."""
     retention: Retention = Field(default_factory=Retention.model_construct)
+    model: ModelSettings = Field(default_factory=ModelSettings.model_construct)
 
     @model_validator(mode="after")
     def _keeps_secrets_to_their_hosts(self) -> Self:

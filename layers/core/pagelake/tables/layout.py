@@ -75,6 +75,11 @@ FIXED_TABLES = {
     REJECTS: Table(_columns(schema_id="string", record="json", errors=ListOf("string"), kept="boolean")),
 }
 
+USAGE = "model_usage"
+USAGE_PREFIX = "model/usage/"
+USAGE_NAMES = ("job_id", "page_host", "purpose", "model")
+USAGE_COUNTS = ("calls", "input_tokens", "output_tokens")
+
 PRECEDENCE = ("_answered", "fetched_at", "raw_key", "raw_offset", "generation", "_extraction")
 """Among the `pages` rows of one fetch, the greatest by these wins: first its attempt, then the extraction."""
 

@@ -1,0 +1,1 @@
+"""Extractors that need a model. They only put questions and read answers; `model/` makes the calls."""
