@@ -34,12 +34,12 @@ lint-template: $(TRANSFORMED)
 	$(NO_AWS) $(SAM) validate --lint
 	$(NO_AWS) $(SAM_HOME)/bin/cfn-lint $(TRANSFORMED)
 
-build: $(SAM_READY)
+build: $(SAM_READY) $(VENV)/.installed
 	$(VENV)/bin/python -m deploy.interpreter
-	$(NO_AWS) $(SAM) build --parallel
+	VENV=$(VENV) $(NO_AWS) $(SAM) build --parallel
 	$(VENV)/bin/python -m deploy.sizes .aws-sam/build
 
-test-built: build $(TRANSFORMED)
+test-built: build $(VENV)/.dev-installed
 	$(VENV)/bin/pytest -m built tests/aws
 
 deploy: build

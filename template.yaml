@@ -791,6 +791,7 @@ Resources:
           - Effect: Allow
             Action:
               - "glue:GetDatabase"
+              - "glue:GetDatabases"
               - "glue:GetTable"
               - "glue:GetTables"
               - "glue:GetPartition"

@@ -1,3 +1,3 @@
 # `sam build` asks for build-<logical id> of each layer and function, from the project's root.
 build-%:
-	.venv/bin/python -m deploy.build $* "$(ARTIFACTS_DIR)"
+	$(or $(VENV),.venv)/bin/python -m deploy.build $* "$(ARTIFACTS_DIR)"

@@ -284,5 +284,5 @@ def test_secrets_are_read_by_name_and_key_and_never_quoted(ports):
 
 
 def test_the_roles_credentials_are_no_secret_to_refer_to(ports):
-    with pytest.raises(PagelakeError, match="belongs to AWS"):
+    with pytest.raises(PagelakeError, match="is not given out"):
         ports.read_secret("env:AWS_SECRET_ACCESS_KEY")

@@ -1,7 +1,6 @@
-"""Driving one stack by the command line and by plain uploads and messages. Each test has a host of its own."""
+"""One stack, driven by commands and by plain uploads and messages. Each test has a host of its own."""
 
 import json
-import time
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -122,6 +121,12 @@ def test_a_bad_upload_is_reported_and_changes_nothing(stack, capsys):
     assert "unused" in glue_tables(stack.output("Database"))
 
 
+def test_a_file_uploaded_to_the_wrong_place_is_named_in_the_log(stack):
+    stack.upload({"config/maps/shop.example.yaml": QUICK})
+    stack.settle()
+    assert "config/maps/shop.example.yaml is not read" in stack.functions["catalog"].log
+
+
 def test_push_uploads_nothing_that_the_stack_would_refuse(stack, tmp_path, capsys):
     assert push(stack, tmp_path, {"schemas/typed.yaml": "properties: {n: {type: integer}}"}) == 0
     before = stack.deployment.read_config()
@@ -230,9 +235,7 @@ def test_a_recurring_job_runs_once_a_tick_and_an_unhealthy_host_is_counted(stack
     [job] = [job for job in recent_jobs(ports.state) if job.name == "nightly"]
     assert sorted(site.paths) == ["/0", "/1", "/2"]
 
-    aged = ports.state.get("jobs", job.id)
-    aged.value["created_at"] = time.time() - 120
-    ports.state.put_many([aged])
+    stack.age(job.id)
     stack.run_schedule("tick")
     assert load_job(ports.state, job.id).ended_at
     for _ in range(2):
@@ -260,7 +263,8 @@ def test_a_result_is_read_across_pages(stack):
 def test_values_keep_their_types(stack):
     [row] = stack.rows(
         """SELECT TRUE AS yes, 9007199254740993 AS big, 1.10 AS money, 0.1e0 AS ratio, '' AS empty,
-        CAST(NULL AS varchar) AS nothing, DATE '2027-01-02' AS day, TIMESTAMP '2027-01-02 03:04:05.678' AS at_,
+        CAST(NULL AS varchar) AS nothing, DATE '2027-01-02' AS day,
+        TIMESTAMP '2027-01-02 03:04:05.678' AS at_,
         ARRAY['a, b', 'null', NULL, '[é]'] AS texts, CAST(ARRAY[] AS array(bigint)) AS none,
         CAST(ROW('x=1, y', ARRAY[DATE '2027-01-03']) AS row(name varchar, days array(date))) AS nested,
         MAP(ARRAY[1], ARRAY[2.5e0]) AS pairs; -- the end"""

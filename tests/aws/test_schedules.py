@@ -11,6 +11,7 @@ from pagelake.intake.messages import read_message
 from pagelake.local.laptop import local_ports
 from pagelake.local.queues import MemoryQueues
 from pagelake.maintain.schedule import start_due_jobs
+from tests.support.docs import code_blocks
 
 
 def at(text):
@@ -52,6 +53,11 @@ def test_the_last_tick_at_noon_on_a_sunday(schedule, tick):
 def test_a_bad_schedule_is_refused_with_its_file(schedule):
     with pytest.raises(ConfigError, match=r"pagelake\.yaml.*schedule"):
         jobs(schedule)
+
+
+def test_the_manuals_jobs_are_valid():
+    [text] = code_blocks("docs/aws.md", "yaml")
+    assert list(Config.load({"pagelake.yaml": text.encode()}).settings.jobs) == ["prices", "news"]
 
 
 @pytest.fixture

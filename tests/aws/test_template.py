@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 
 import pytest
 import yaml
@@ -77,6 +78,16 @@ def test_every_function_has_a_sample_event():
     functions = {path.parent.name for path in ROOT.glob("functions/*/app.py")}
     assert functions == {path.stem for path in ROOT.glob("events/*.json")}
     assert {f"{name.title()}Function" for name in functions} == of_type("Lambda::Function").keys()
+
+
+def test_every_dependency_is_in_a_layer_or_known_to_be_the_laptops():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = [*project["dependencies"], *project["optional-dependencies"]["embeddings"]]
+    lines = [
+        line for path in ROOT.glob("layers/*/requirements.txt") for line in path.read_text().splitlines()
+    ]
+    layered = {line for line in lines if not line.startswith("#")}
+    assert {re.match(r"[\w\[\]-]+", each)[0] for each in wanted} == layered | {"duckdb", "tqdm", "uvloop"}
 
 
 def test_the_manual_names_every_parameter():

@@ -12,7 +12,6 @@ does not allow. A stack costs some seconds, so share one within a module.
 import contextlib
 import json
 import os
-import sys
 import threading
 import time
 import uuid
@@ -23,16 +22,12 @@ from moto.sqs.models import sqs_backends
 from pagelake.aws.stack import Stack
 from tests.support import roles
 from tests.support.athena import Athena
+from tests.support.code import from_source
 from tests.support.moto_server import moto_server
 from tests.support.runtime import InvocationError, Runtime
-from tests.support.template import ACCOUNT, REGION, ROOT, Deployed
+from tests.support.template import ACCOUNT, REGION, Deployed
 
 _INHERITED = ("PATH", "HOME", "AWS_ENDPOINT_URL", "AWS_EC2_METADATA_DISABLED", "AWS_SECRET_ACCESS_KEY")
-
-
-def from_source(function):
-    """How to run a function: its Python, its folder, and what else is on its path."""
-    return [sys.executable], ROOT / "functions" / function.removesuffix("Function").lower(), []
 
 
 @contextlib.contextmanager
@@ -61,6 +56,8 @@ class PumpedStack:
         """The functions' AWS calls."""
         self.deliveries = []
         """Each (function, event) taken from a queue."""
+        self.gathers = False
+        """Whether to wait out each queue's batching window."""
         self.failures = []
         self.forbidden = set()
         self._twice, self._sqs = twice, boto3.client("sqs")
@@ -90,6 +87,12 @@ class PumpedStack:
             "Targets"
         ]
         self.functions["maintain"].invoke(json.loads(target["Input"]))
+
+    def age(self, job_id):
+        """Make a job old enough for the sweep to call it ended."""
+        job = self.deployment.ports.state.get("jobs", job_id)
+        job.value["created_at"] -= 120
+        self.deployment.ports.state.put_many([job])
 
     def metric(self, function, name):
         """Every value that the function has reported."""
@@ -175,6 +178,7 @@ class _Pump(threading.Thread):
         super().__init__(daemon=True)
         mapping = stack.deployed.template["Resources"][name]["Properties"]
         self._stack, self._size = stack, mapping["BatchSize"]
+        self._window = mapping.get("MaximumBatchingWindowInSeconds", 0)
         self._function = mapping["FunctionName"]["Ref"].removesuffix("Function").lower()
         self._arn = stack.deployed.resolve(mapping["EventSourceArn"])
         self._url = stack.deployed.resolve({"Ref": mapping["EventSourceArn"]["Fn::GetAtt"][0]})
@@ -186,10 +190,10 @@ class _Pump(threading.Thread):
 
     def run(self):
         while not self._stack._stopping.wait(0.01):
-            if any(each.visible and not each.delayed for each in self.messages()) and (
-                batch := self._receive()
-            ):
-                self._deliver({"Records": batch})
+            if any(each.visible and not each.delayed for each in self.messages()):
+                time.sleep(self._window * self._stack.gathers)
+                if batch := self._receive():
+                    self._deliver({"Records": batch})
 
     def _receive(self):
         records = []

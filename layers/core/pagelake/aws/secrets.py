@@ -1,11 +1,11 @@
 """Resolves references to secrets."""
 
 import json
-import os
 import time
 
 from pagelake.aws.clients import AwsError, Service
 from pagelake.errors import PagelakeError
+from pagelake.secrets import read_environment
 
 _CACHE_SECONDS = 300  # how long a rotated secret can still be sent
 _LASTING = (
@@ -26,7 +26,12 @@ class Secrets:
     def read(self, reference: str) -> str:
         source, _, name = reference.partition(":")
         if source == "env":
-            return _from_environment(name)
+            # Lambda keeps the role's credentials there, and a header would hand them to a site.
+            if name.startswith(("AWS_", "_")):
+                raise PagelakeError(
+                    f"the environment variable {name} belongs to the function and is not given out"
+                )
+            return read_environment(reference)
         if source != "secretsmanager":
             raise PagelakeError("a secret is referred to as env:NAME or secretsmanager:ID[#KEY]")
         secret_id, _, key = name.partition("#")
@@ -48,15 +53,6 @@ class Secrets:
         text = str(answer["SecretString"])
         self._cache[secret_id] = (time.monotonic() + _CACHE_SECONDS, text)
         return text
-
-
-def _from_environment(name: str) -> str:
-    # Lambda keeps the role's credentials there, and a header would hand them to a site.
-    if name.startswith(("AWS_", "_")):
-        raise PagelakeError(f"the environment variable {name} belongs to AWS and is not given out")
-    if not os.environ.get(name):
-        raise PagelakeError(f"the environment variable {name} is not set; on a stack, use secretsmanager:ID")
-    return os.environ[name]
 
 
 def _member(text: str, secret_id: str, key: str) -> str:

@@ -1,0 +1,75 @@
+"""Replays events/, twice each, on the source and on what `sam build` made."""
+
+import json
+import time
+
+import pytest
+
+from pagelake.raw.bundle import Bundle
+from pagelake.raw.capture import Capture
+from pagelake.render import pack
+from tests.aws import shop
+from tests.support.browser import chromium_pack
+from tests.support.code import from_build, from_source
+from tests.support.site import Site
+from tests.support.stack import deployed_stack
+from tests.support.template import ROOT
+
+SHELL = """<div id="root"></div><script>
+document.getElementById("root").outerHTML = %s;
+</script>"""
+
+
+def replay(stack, function, site):
+    """The samples' shop stands on loopback here."""
+    text = (ROOT / f"events/{function}.json").read_text()
+    event = json.loads(text.replace("https://shop.example", site.origin).replace("shop.example", site.host))
+    for _ in range(2):
+        answer = stack.functions[function].invoke(event)
+        assert answer in (None, {"batchItemFailures": []}), stack.functions[function].log
+
+
+@pytest.mark.parametrize("code", [from_source, pytest.param(from_build, marks=pytest.mark.built)])
+def test_each_function_runs_its_sample(tmp_path, code):
+    with Site(shop.pages()) as site, deployed_stack(tmp_path, code=code) as stack:
+        stack.pause()
+        stack.upload(shop.FILES)
+        bundle = Bundle()
+        page = {
+            "http_status": 200,
+            "headers": {"content-type": "text/html"},
+            "body": shop.product(7).encode(),
+        }
+        bundle.add(Capture(site.url("/products/7"), "older", round(time.time()), **page))
+        stack.deployment.ports.objects.put("raw/imported/sample pages.warc.gz", bundle.data())
+
+        for function in ("catalog", "intake", "fetch", "render", "extract", "model", "maintain"):
+            replay(stack, function, site)
+        assert site.paths == ["/products/1"]
+        assert stack.rows("SELECT sku FROM product") == [{"sku": "K7"}]
+        stack.resume()
+        stack.settle()
+        assert stack.rows("SELECT sku FROM product ORDER BY sku") == [{"sku": "K1"}, {"sku": "K7"}]
+
+
+@pytest.mark.built
+def test_the_built_stack_renders_with_the_lambda_pack_and_does_its_upkeep(tmp_path):
+    body = json.dumps(shop.product(5)).replace("</", "<\\/")
+    pages = {**shop.pages(), "/products/5": SHELL % body}
+    # With no PATH, no browser of this machine can stand in for the pack.
+    with Site(pages) as site, deployed_stack(tmp_path, code=from_build, environment={"PATH": ""}) as stack:
+        stack.deployment.ports.objects.put_file(pack.KEY, chromium_pack())
+        files = {**shop.FILES, "maps/127.0.0.1.yaml": shop.MAP.replace("never", "auto") + "locale: en-US\n"}
+        stack.upload(files)
+        stack.deployment.publish_config()
+        job_id = stack.send(f"{site.url('/products/1')}\n{site.url('/products/5')}")
+        stack.settle()
+        assert stack.rows(
+            "SELECT sku, price, rendered FROM product JOIN pages USING (page_url) ORDER BY sku"
+        ) == [{"sku": "K1", "price": 1.5, "rendered": False}, {"sku": "K5", "price": 5.5, "rendered": True}]
+        assert list(tmp_path.glob(f"*/RenderFunction/pagelake-chromium-{pack.VERSION}"))
+
+        stack.age(job_id)
+        for task in ("tick", "health", "upkeep"):
+            stack.run_schedule(task)
+        assert stack.metric("maintain", "EndedJobs") == [1]
