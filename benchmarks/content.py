@@ -47,8 +47,8 @@ def row_of(engine: Engine, sample: Sample) -> str:
 
 def timed(convert: Callable[[Sample], str], batch: Sequence[Sample]) -> tuple[list[str], float]:
     # Our two rows read the same pages, and neither may gain from the other's caches.
-    hints.of_names.cache_clear()
-    hints.of_name.cache_clear()
+    hints.OF_NAMES.clear()
+    hints.OF_NAME.clear()
     started = time.process_time()
     texts = [convert(sample) for sample in batch]
     return texts, time.process_time() - started

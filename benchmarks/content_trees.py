@@ -12,16 +12,17 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-TREES = 120
+TREES = 50
 SETTINGS = {
     "objective": "cross_entropy",
-    "learning_rate": 0.1,
+    "learning_rate": 0.2,
     "num_leaves": 24,
     "min_data_in_leaf": 20,
     "min_sum_hessian_in_leaf": 5,
-    "feature_fraction": 0.2,
+    "feature_fraction": 0.4,
+    "extra_trees": True,
     "lambda_l2": 20,
-    "max_bin": 32,
+    "max_bin": 16,
     "use_missing": False,
     "deterministic": True,
     "force_col_wise": True,

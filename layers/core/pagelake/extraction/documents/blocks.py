@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from pagelake.html import Element
 
@@ -64,14 +63,15 @@ class Unit:
     images: int = 0
 
 
-class Box(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Box:
     """The elements that hold exactly `units[start:end]`, which is two units or more."""
 
     start: int
     end: int
     hints: int
-    style: str
-    """The outermost element's tag and first class, which the items of a list of cards or posts share."""
+    classes: str
+    """Of the outermost element."""
 
 
 @dataclass(slots=True)

@@ -62,7 +62,7 @@ _ENDINGS = {
     **dict.fromkeys("0123456789", 4),
     "…": 8,
 }
-_LONGEST_PHRASE = 200
+_LONGEST_PHRASE = 120
 _ARTICLE, _MAIN, _PRODUCT = (hints.BIT[name] for name in ("<article>", "<main>", "product"))
 
 
@@ -174,20 +174,21 @@ def _boxes(layout: Layout) -> list[bytes]:
     images = running([unit.images > 0 for unit in layout.units])
     headings = running([unit.tag in HEADINGS for unit in layout.units])
     all_prose = prose[-1] + 1
-    return [
-        bytes(
-            (
-                log[amount := size[end] - size[start]],
-                16 * (linked[end] - linked[start]) // (amount + 1),
-                32 * (prose[end] - prose[start]) // all_prose,
-                log[count := end - start],
-                log[amount // count],
-                16 * (images[end] - images[start]) // count,
-                16 * (headings[end] - headings[start]) // count,
-            )
+    described = []
+    for box in layout.boxes:
+        start, end = box.start, box.end
+        amount, count = size[end] - size[start], end - start or 1
+        row = (
+            log[amount],
+            16 * (linked[end] - linked[start]) // (amount + 1),
+            32 * (prose[end] - prose[start]) // all_prose,
+            log[count],
+            log[amount // count],
+            16 * (images[end] - images[start]) // count,
+            16 * (headings[end] - headings[start]) // count,
         )
-        for start, end, _, _ in layout.boxes
-    ]
+        described.append(bytes(row))
+    return described
 
 
 def _forks(layout: Layout) -> dict[int, bytes]:
@@ -210,7 +211,8 @@ def _series(layout: Layout, prices: list[int]) -> dict[int, bytes]:
     """The boxes that are one of three or more siblings in one style: cards, posts, reviews or sections."""
     groups: dict[tuple[int, str], list[int]] = {}
     for index in range(layout.root):
-        groups.setdefault((layout.parents[index], layout.boxes[index].style), []).append(index)
+        style = layout.boxes[index].classes.partition(" ")[0].rstrip("0123456789")
+        groups.setdefault((layout.parents[index], style), []).append(index)
     described = {}
     for group in groups.values():
         if (count := len(group)) >= 3:

@@ -34,15 +34,18 @@ class Forest:
         # How often each unit made each gain. Training sees to it that a byte is enough.
         gains: dict[int, int] = defaultdict(int)
         everyone = int.from_bytes(b"\1" * count, "little")
-        pending = [(tree, everyone) for tree in self._trees]
-        for (test, gain, yes, no), units in pending:
+        nodes, reaching = self._trees.copy(), [everyone] * len(self._trees)
+        for (test, gain, yes, no), units in zip(nodes, reaching, strict=True):
             if passed := units & passing[test]:
                 gains[gain] += passed
                 if yes:
-                    pending.append((yes, passed))
-            if no and passed != units:
-                pending.append((no, units ^ passed))
-        return [1 / (1 + exp(-(points + self._bias) / self._scale)) for points in _totals(gains, count)]
+                    nodes.append(yes)
+                    reaching.append(passed)
+            if no and (failed := units ^ passed):
+                nodes.append(no)
+                reaching.append(failed)
+        bias, scale = self._bias, self._scale
+        return [1 / (1 + exp((-points - bias) / scale)) for points in _totals(gains, count)]
 
 
 def _table(column: str, value: int) -> bytes:

@@ -46,29 +46,33 @@ class Gatherer:
         else:
             self.units.append(Unit(block.tag, text, size, linked, [block]))
 
-    def close_box(self, node: Element, tag: str, classes: str, found: int, start: int, pictures: int) -> None:
-        """`start` and `pictures` are how many units and waiting pictures there were when `node` opened."""
+    def close_box(self, classes: str, found: int, start: int, pictures: int) -> None:
+        """`start` and `pictures` are how many units and waiting pictures there were when it opened."""
         units, boxes = self.units, self.boxes
         end = len(units)
-        if classes:
-            found |= hints.of_names(classes)
-        if tag in hints.OF_TAG:
-            found |= hints.OF_TAG[tag]
-        if (name := node.attr("id")) and (end == start or not _is_named_after(units[start], name)):
-            found |= hints.of_names(name)
-        if end == start:
-            if found & _NO_PICTURES and not self.keeps_furniture:
-                del self.pictures[pictures:]
-            return
         if self.pictures:
-            units[-1].blocks += self.pictures
-            self.pictures = []
+            if end > start:
+                units[-1].blocks += self.pictures
+                self.pictures = []
+            elif found & _NO_PICTURES and not self.keeps_furniture:
+                del self.pictures[pictures:]
         if end == start + 1:
             units[start].hints |= found
-            return
-        if boxes and boxes[-1][:2] == (start, end):
-            found |= boxes.pop().hints
-        boxes.append(Box(start, end, found, tag + classes.partition(" ")[0].rstrip("0123456789")))
+        elif boxes and (inner := boxes[-1]).start == start and inner.end == end:
+            inner.hints |= found
+            inner.classes = classes
+        elif end > start:
+            boxes.append(Box(start, end, found, classes))
+
+    def hints_of_id(self, name: str, start: int) -> int:
+        """None if it is made from the section's heading, since it then tells the topic and not the purpose."""
+        found = hints.OF_NAMES[name]
+        if found and start < len(self.units):
+            first = self.units[start]
+            is_title = first.tag in HEADINGS or first.tag == "dt"
+            if is_title and name.lower().removeprefix("module-")[:4] in first.text.lower():
+                return 0
+        return found
 
     def merge_list(self, start: int) -> None:
         """Make one unit of a list whose items are each one short text."""
@@ -96,12 +100,6 @@ class Gatherer:
     def outline(self) -> Outline:
         if self.pictures:
             self.add_unit(self.pictures.pop())
-        if not self.boxes or self.boxes[-1][:2] != (0, len(self.units)):
+        if not self.boxes or self.boxes[-1].end - self.boxes[-1].start < len(self.units):
             self.boxes.append(Box(0, len(self.units), 0, ""))
         return Outline(self.units, self.boxes)
-
-
-def _is_named_after(first: Unit, name: str) -> bool:
-    """A section's id is made from its heading, and then tells its topic rather than its purpose."""
-    is_title = first.tag in HEADINGS or first.tag == "dt"
-    return is_title and name.lower().removeprefix("module-")[:4] in first.text.lower()

@@ -1,8 +1,9 @@
 """What an element's tag, role, class and id say about its purpose, as bits. No word here names a site."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
 
+from pagelake.extraction.documents.code import GUTTER_CLASSES
 from pagelake.html import Element
 
 _WORDS = {
@@ -62,9 +63,8 @@ _TAGS = (
     "li",
     "td",
 )
-_UNDISPLAYED = ("hidden", "hide", "d-none")
 
-NAMES = (*_WORDS, "undisplayed", *(f"<{tag}>" for tag in _TAGS))
+NAMES = (*_WORDS, "undisplayed", "unseen", *(f"<{tag}>" for tag in _TAGS))
 BIT = {name: 1 << index for index, name in enumerate(NAMES)}
 
 
@@ -75,6 +75,8 @@ def bits(names: str) -> int:
 FURNITURE = bits(
     "consent popup signup share related promo footer aside menu pager filter cart <footer> <aside>"
 )
+UNSEEN = BIT["unseen"]
+"""Text for screen readers alone, icons, line numbers and the marks beside headings."""
 NEVER_WRAPS = bits("consent <footer>")
 """These describe all that is inside them, even where it is most of the page's text."""
 
@@ -90,6 +92,14 @@ OF_ROLE = {
 }
 
 _OF_WORD = {word: BIT[name] for name, words in _WORDS.items() for word in words.split()}
+_UNSEEN = (
+    "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only skip-link material-icons"
+    " material-symbols-outlined katex-html MathJax_Preview headerlink hash-link mw-editsection copybutton"
+)
+_WHOLE_NAMES = {
+    **dict.fromkeys(("hidden", "hide", "d-none"), BIT["undisplayed"]),
+    **dict.fromkeys((*_UNSEEN.split(), *GUTTER_CLASSES), UNSEEN),
+}
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # A name that starts so gives a state, the layout around, a post's topics or a utility style, not a purpose.
 _NO_PURPOSE = frozenset(
@@ -97,26 +107,44 @@ _NO_PURPOSE = frozenset(
 )
 
 
-def of_element(element: Element) -> int:
-    return of_names(element.attr("class") or "") | of_names(element.attr("id") or "")
+class _Memo(dict[str, int]):
+    """A bounded cache that is read by subscript, which is twice as quick as a call."""
+
+    def __init__(self, work: Callable[[str], int]) -> None:
+        self._work = work
+
+    def __missing__(self, key: str) -> int:
+        found = self._work(key)
+        if len(self) > 20_000:
+            self.clear()
+        if len(key) < 500:
+            self[key] = found
+        return found
 
 
-@lru_cache(maxsize=8192)
-def of_names(names: str) -> int:
-    """The hints in a `class` or `id` attribute."""
+def _of_names(names: str) -> int:
     found = 0
     for name in names.split():
-        found |= of_name(name)
+        found |= OF_NAME[name]
     return found
 
 
-@lru_cache(maxsize=16384)
-def of_name(name: str) -> int:
-    if name in _UNDISPLAYED:
-        return BIT["undisplayed"]
+def _of_name(name: str) -> int:
+    if name in _WHOLE_NAMES:
+        return _WHOLE_NAMES[name]
     words = (name if name.islower() else _CAPITAL.sub("-", name).lower()).replace("_", "-").split("-")
     found = 0
     if ":" not in name and (words[0] not in _NO_PURPOSE or len(words) == 1):
         for word in words:
             found |= _OF_WORD.get(word, 0)
     return found
+
+
+OF_NAME = _Memo(_of_name)
+OF_NAMES = _Memo(_of_names)
+"""The hints in a `class` or `id` attribute."""
+
+
+def of_element(element: Element) -> int:
+    found = OF_NAMES[element.attr("class") or ""] | OF_NAMES[element.attr("id") or ""]
+    return found | OF_TAG.get(element.tag, 0) | OF_ROLE.get(element.attr("role") or "", 0)

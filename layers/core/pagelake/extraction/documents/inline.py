@@ -1,7 +1,7 @@
 """A block's runs of text as CommonMark: emphasis, code spans, links, images and escapes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from pagelake.extraction.documents import targets
@@ -30,9 +30,10 @@ _MARKUP = re.compile(
 _BRACKET = re.compile(r"\\.|[\[\]]")
 _BACKTICKS = re.compile(r"`+")
 _SPACES = re.compile(r"  +")
-_MARKS = ((BOLD, "**"), (ITALIC, "*"), (STRUCK, "~~"))
+_MARKS = {BOLD: "**", ITALIC: "*", STRUCK: "~~"}
 _EMPHASIS = BOLD | ITALIC | STRUCK
-_UNSAFE_IN_TARGET = str.maketrans({" ": "%20", "(": "\\(", ")": "\\)", "\\": "%5C", "<": "%3C", "`": "%60"})
+_UNSAFE_IN_TARGET = re.compile(r"[ ()\\<`]")
+_TARGET_ESCAPES = str.maketrans({" ": "%20", "(": "\\(", ")": "\\)", "\\": "%5C", "<": "%3C", "`": "%60"})
 _PERMALINKS = frozenset({"", "#", "¶", "§", "🔗", "\u200b", "\uf0c1"})
 _ORDINALS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "TM", "SM"})
 
@@ -61,14 +62,16 @@ class InlineWriter:
         if block.styles.count(PLAIN) == len(block.styles):
             return escape(block.text)
         pieces: list[str] = []
-        for link, group in groupby(zip(block.runs, block.styles, strict=True), _link_of):
-            text = self._styled(list(group), ITALIC | STRUCK if heading else _EMPHASIS)
+        marks = ITALIC | STRUCK if heading else _EMPHASIS
+        for link, runs, flags in _by_link(block):
+            text = self._styled(runs, marks & flags) if flags else _escaped("".join([run for run, _ in runs]))
             if link is not None:
                 text = self._linked(text, link, heading)
             if text.startswith("[") and pieces and pieces[-1].endswith("!"):
                 pieces[-1] = f"{pieces[-1][:-1]}\\!"
             pieces.append(text)
-        return _SPACES.sub(" ", "".join(pieces)).strip()
+        text = "".join(pieces).strip()
+        return _SPACES.sub(" ", text) if "  " in text else text
 
     def _linked(self, text: str, link: Element, heading: bool) -> str:
         label = text.strip()
@@ -85,16 +88,17 @@ class InlineWriter:
         if "![" not in label and "`" not in label:
             label = _without_brackets(label)
         label = label.replace("\n", " ")
-        return _padded(f"[{label}]({target.translate(_UNSAFE_IN_TARGET)})", text)
+        return _padded(f"[{label}]{_in_parentheses(target)}", text)
 
     def _styled(self, runs: Sequence[_Run], marks: int) -> str:
-        for flag, mark in _MARKS:
-            if marks & flag and any(style[1] & flag for _, style in runs):
-                groups = groupby(runs, lambda run, flag=flag: run[1][1] & flag)  # type: ignore[misc]
-                return _emphasised(
-                    [(self._styled(list(part), marks & ~flag), on) for on, part in groups], mark
-                )
-        return "".join([self._atom(flags, list(group)) for flags, group in groupby(runs, _atom_flags)])
+        """`marks` are the kinds of emphasis still to be written, the first of them outermost."""
+        if not marks:
+            return "".join([self._atom(flags, list(group)) for flags, group in groupby(runs, _atom_flags)])
+        flag = marks & -marks
+        groups = groupby(runs, lambda run: run[1][1] & flag)
+        return _emphasised(
+            [(self._styled(list(part), marks ^ flag), on) for on, part in groups], _MARKS[flag]
+        )
 
     def _atom(self, flags: int, runs: list[_Run]) -> str:
         if flags == IMAGE:
@@ -104,9 +108,8 @@ class InlineWriter:
         text = "".join([run for run, _ in runs])
         if flags == MATH:
             return text
-        words = " ".join(text.split())
-        if not words:
-            return text and " "
+        if not flags or not (words := " ".join(text.split())):
+            return _escaped(text)
         if flags & CODE:
             return _padded(code_span(words), text)
         # Without a mark, ten squared would read as a hundred and two.
@@ -114,18 +117,37 @@ class InlineWriter:
             return _padded(
                 f"^{escape(words)}" if words.lstrip("-−").isalnum() else f"^({escape(words)})", text
             )
-        return _padded(escape(words), text)
+        return _escaped(text)
 
     def _image(self, image: Element) -> str:
         source = targets.image_source(image, self._base)
         if source is None:
             return ""
         label = _without_brackets(escape(" ".join((image.attr("alt") or "").split())))
-        return f"![{label}]({source.translate(_UNSAFE_IN_TARGET)})"
+        return f"![{label}]{_in_parentheses(source)}"
 
 
-def _link_of(run: _Run) -> Element | None:
-    return run[1][0]
+def _by_link(block: Block) -> Iterator[tuple[Element | None, list[_Run], int]]:
+    """The runs in each link and between links, with all the flags among them."""
+    link, flags = block.styles[0][0], 0
+    runs: list[_Run] = []
+    for run in zip(block.runs, block.styles, strict=True):
+        style = run[1]
+        if style[0] is not link:
+            yield link, runs, flags
+            link, runs, flags = style[0], [], 0
+        runs.append(run)
+        flags |= style[1]
+    yield link, runs, flags
+
+
+def _escaped(text: str) -> str:
+    words = " ".join(text.split())
+    return _padded(escape(words), text) if words else text and " "
+
+
+def _in_parentheses(url: str) -> str:
+    return f"({url.translate(_TARGET_ESCAPES) if _UNSAFE_IN_TARGET.search(url) else url})"
 
 
 def _atom_flags(run: _Run) -> int:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from pagelake.extraction.documents import hints
-from pagelake.extraction.documents.blocks import HEADINGS, Outline, Unit
+from pagelake.extraction.documents.blocks import HEADINGS, Box, Outline, Unit
 
+_LEADS_ON = hints.bits("menu")
+"""A menu with no links is a restaurant's."""
 _SHORTEST_PROSE = 70
 _LONGEST_PROSE = 2000
 """One wall of text, such as a log or the small print, does not make its box the centre of the page."""
@@ -48,7 +50,7 @@ class Layout:
         parents, homes = [root] * len(boxes), [root] * len(self.units)
         around = [root]
         for index in range(root - 1, -1, -1):
-            start, end, _, _ = boxes[index]
+            start, end = boxes[index].start, boxes[index].end
             while boxes[around[-1]].start > start:
                 around.pop()
             parents[index] = around[-1]
@@ -62,10 +64,19 @@ class Layout:
         trunk, prose, most = set(self.trunk), self.prose, 0.9 * self.prose[-1]
         for index in range(self.root - 1, -1, -1):
             if index not in trunk:
-                start, end, found, _ = self.boxes[index]
-                is_wrapper = prose[end] - prose[start] > most and not found & hints.NEVER_WRAPS
-                inherited[index] = inherited[self.parents[index]] | (0 if is_wrapper else found)
+                box = self.boxes[index]
+                found = box.hints
+                if found and prose[box.end] - prose[box.start] > most and not found & hints.NEVER_WRAPS:
+                    found = 0
+                elif found & _LEADS_ON and not self._has_links(box):
+                    found &= ~_LEADS_ON
+                inherited[index] = inherited[self.parents[index]] | found
         return [unit.hints | inherited[home] for unit, home in zip(self.units, self.homes, strict=True)]
+
+    def _has_links(self, box: Box) -> bool:
+        return (
+            10 * (self.linked[box.end] - self.linked[box.start]) > self.size[box.end] - self.size[box.start]
+        )
 
 
 def running(amounts: Iterable[int]) -> list[int]:

@@ -24,7 +24,7 @@ def trained_forest() -> Forest:
 def described(outline: Outline, stated: Stated) -> tuple[Layout, list[bytes]]:
     """The outline's layout, and the columns that the model is trained on and run on."""
     layout = Layout(outline, stated.title or "")
-    return layout, columns_of(layout, signals_of(stated))
+    return layout, columns_of(layout, signals_of(stated.page.url))
 
 
 def main_units(outline: Outline, stated: Stated, forest: Forest | None = None) -> list[Unit]:

@@ -1,6 +1,6 @@
 """One walk over a tree, which it leaves untouched, to list the blocks of text and the boxes around them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from pagelake import html
 from pagelake.extraction.documents import blocks, visibility
@@ -8,11 +8,12 @@ from pagelake.extraction.documents.blocks import HEADINGS, PLAIN, Block, Frame, 
 from pagelake.extraction.documents.code import code_of
 from pagelake.extraction.documents.formulas import formula_of
 from pagelake.extraction.documents.gather import Gatherer
+from pagelake.extraction.documents.hints import OF_NAMES, OF_TAG, UNSEEN
 from pagelake.extraction.documents.tables import holds_data
-from pagelake.extraction.documents.visibility import FURNITURE, HIDDEN, UNSEEN_CLASSES
+from pagelake.extraction.documents.visibility import FURNITURE, HIDDEN
 from pagelake.html import Element, Node, Text
 
-_BLOCK, _SPAN, _LINK, _STYLE, _IMAGE, _BREAK, _MATH, _BUTTON, _SILENT, _GAP, _SKIPPED_BLOCK = range(11)
+_BLOCK, _SPAN, _LINK, _STYLE, _IMAGE, _BUTTON, _BREAK, _MATH, _SILENT, _GAP, _SKIPPED_BLOCK = range(11)
 _FLAGS = {
     **dict.fromkeys(("b", "strong"), blocks.BOLD),
     **dict.fromkeys(("i", "em", "var", "dfn"), blocks.ITALIC),
@@ -43,21 +44,24 @@ _Context = tuple[Frame | None, Table | None, int | None, int]
 
 def outline_of(roots: Sequence[Node], *, furniture: bool, skip_tags: Collection[str] = ()) -> Outline:
     """The text under `roots`. Without `furniture`, menus, dialogs, buttons and the like are passed over."""
-    walk = _Walk(furniture, skip_tags, {})
+    walk = _Walk(furniture, skip_tags, ())
     outline = walk.read(roots)
     shown = sum([unit.size for unit in outline.units])
-    if shown < _FEW_CHARACTERS and (withheld := visibility.withheld(walk.hidden, shown)):
-        return _Walk(furniture, skip_tags, withheld).read(roots)
+    if shown < _FEW_CHARACTERS and (
+        withheld := [each for each in walk.hidden if visibility.is_withheld(each, shown)]
+    ):
+        return _Walk(furniture, skip_tags, set(withheld)).read(roots)
     return outline
 
 
 class _Walk(Gatherer):
-    def __init__(self, furniture: bool, skip_tags: Collection[str], withheld: Mapping[Element, Node]) -> None:
+    def __init__(self, furniture: bool, skip_tags: Collection[str], withheld: Collection[Element]) -> None:
         super().__init__(furniture)
         skipped = [*skip_tags, *(() if furniture else visibility.FURNITURE_TAGS)]
         self.kinds = _KINDS | {tag: _skipping(_KINDS.get(tag)) for tag in skipped}
         self.withheld = withheld
         self.marks: dict[Element, int] = {}
+        """What is known of an element from its place, and outranks its attributes."""
         self.hidden: list[Element] = []
         self.table: Table | None = None
         self.number: int | None = None
@@ -65,8 +69,8 @@ class _Walk(Gatherer):
         self.step = 1
 
     def read(self, roots: Sequence[Node]) -> Outline:
-        for root in (*roots, *self.withheld.values()):
-            self.marks |= visibility.marks(root)
+        if not self.keeps_furniture:
+            self.marks = {each: FURNITURE for root in roots for each in visibility.site_frame(root)}
         self.marks |= {root: 0 for root in (*roots, *self.withheld) if isinstance(root, Element)}
         outermost = Element("div")
         for root in roots:
@@ -89,26 +93,28 @@ class _Walk(Gatherer):
                 continue
             tag = node.tag
             kind = self.kinds.get(tag, _SPAN)
-            if kind == _SILENT:
-                continue
-            mark = self.marks.get(node, 0)
-            if mark == HIDDEN:
-                self.hidden.append(node)
-                continue
-            if mark == FURNITURE:
-                mark, kind = 0, kind if self.keeps_furniture else _skipping(kind)
-            if kind > _STYLE and kind != _BUTTON:
+            if kind >= _BREAK:
                 self.add_leaf(node, kind, block, style)
                 continue
-            classes = node.attr("class") or ""
-            if classes and not UNSEEN_CLASSES.isdisjoint(classes.split()):
+            classes = node.attr("class")
+            found = OF_NAMES[classes] if classes else 0
+            has_more = len(node.attrs) > (classes is not None)
+            if node in self.marks or has_more:
+                mark = self.marks[node] if node in self.marks else visibility.mark_of(node)
+                if mark > 0:
+                    found |= mark
+                elif mark == HIDDEN:
+                    self.hidden.append(node)
+                    continue
+                elif mark == FURNITURE and not self.keeps_furniture:
+                    self.add_leaf(node, _skipping(kind), block, style)
+                    continue
+            if found & UNSEEN:
                 continue
             if kind == _BLOCK:
                 if self.runs:
                     self.end_block(block)
                 start, pictures = len(self.units), len(self.pictures)
-                # A heading's text may sit in a wrapper of its own.
-                inner = block if block.tag in HEADINGS and tag in ("div", "p") else node
                 if tag in _STRUCTURES:
                     context = self.frame, self.table, self.number, self.step
                     self.visit(self.open_structure(node, tag), node, style)
@@ -116,11 +122,17 @@ class _Walk(Gatherer):
                         self.end_block(node)
                     self.close_structure(node, tag, start, context)
                 else:
+                    # A heading's text may sit in a wrapper of its own.
+                    inner = block if block.tag in HEADINGS and tag not in HEADINGS else node
                     self.visit(node, inner, style)
                     if self.runs:
                         self.end_block(inner)
-                if len(self.units) > start or len(self.pictures) > pictures:
-                    self.close_box(node, tag, classes, mark, start, pictures)
+                if len(self.units) > start or self.pictures:
+                    if tag in OF_TAG:
+                        found |= OF_TAG[tag]
+                    if has_more and (name := node.attr("id")):
+                        found |= self.hints_of_id(name, start)
+                    self.close_box(classes or tag, found, start, pictures)
             elif kind == _SPAN:
                 if self.runs and (classes or tag != "span"):
                     self.part_words(node, style)
@@ -132,6 +144,8 @@ class _Walk(Gatherer):
                 self.visit(node, block, style if node.attr("href") is None else (node, style[1], None))
             elif kind == _STYLE:
                 self.visit(node, block, (style[0], style[1] | _FLAGS[tag], None))
+            elif kind == _IMAGE:
+                self.add_run("", (style[0], blocks.IMAGE, node))
             else:
                 self.add_run(" ", style)
                 if self.keeps_furniture or block.tag in HEADINGS or _is_question(node):
@@ -147,14 +161,12 @@ class _Walk(Gatherer):
                 self.add_run(" ", style)
 
     def add_leaf(self, node: Element, kind: int, block: Element, style: Style) -> None:
-        if kind == _IMAGE:
-            self.add_run("", (style[0], blocks.IMAGE, node))
-        elif kind == _MATH:
+        if kind == _MATH:
             if formula := formula_of(node):
                 self.add_run(formula, (style[0], blocks.MATH, node))
         elif self.runs and kind == _SKIPPED_BLOCK:
             self.end_block(block)
-        elif self.runs:
+        elif self.runs and kind != _SILENT:
             self.add_run(" ", (style[0], blocks.BREAK, None) if kind == _BREAK else style)
 
     def open_structure(self, node: Element, tag: str) -> Iterable[Node]:
@@ -168,7 +180,8 @@ class _Walk(Gatherer):
                 self.add_unit(Block("pre", node, code, [], [], self.frame))
             return ()
         elif tag == "noscript":
-            return self.withheld.get(node, ())
+            self.hidden.append(node)
+            return node if node in self.withheld else ()
         elif tag == "blockquote":
             self.frame = Frame(self.frame, node, "> ")
         elif tag == "table":

@@ -1,33 +1,22 @@
-"""What kind of page this declares itself to be, in its address and its markup."""
+"""What a page's address says about its kind."""
 
 import re
 from urllib.parse import urlsplit
 
-from pagelake.extraction.documents.stated import Stated
-
-_ARTICLE, _PRODUCT, _THREAD, _COLLECTION, _PRODUCT_PATH, _MANUAL = (1 << bit for bit in range(6))
-_OF_TYPE = {
-    **dict.fromkeys(("article", "Article", "NewsArticle", "BlogPosting"), _ARTICLE),
-    **dict.fromkeys(("product", "Product", "ProductGroup"), _PRODUCT),
-    **dict.fromkeys(("DiscussionForumPosting", "QAPage"), _THREAD),
-    **dict.fromkeys(("product.group", "CollectionPage"), _COLLECTION),
-}
-_OF_PATH = {
-    **dict.fromkeys(("forum", "forums", "thread", "threads", "topic", "questions", "discussion"), _THREAD),
-    **dict.fromkeys(("collection", "collections", "category", "categories"), _COLLECTION),
-    **dict.fromkeys(("product", "products", "item"), _PRODUCT_PATH),
-    **dict.fromkeys(("docs", "doc", "documentation", "reference", "manual", "api"), _MANUAL),
-}
+_KINDS = (
+    "forum forums thread threads topic questions discussion",
+    "collection collections category categories",
+    "product products item",
+    "docs doc documentation reference manual api",
+    "blog news article articles post",
+)
+_OF_WORD = {word: 1 << bit for bit, words in enumerate(_KINDS) for word in words.split()}
 _WORD = re.compile(r"[a-z]+")
 
 
-def signals_of(stated: Stated) -> bytes:
+def signals_of(url: str) -> bytes:
     """The kinds as bits, the depth of the path, and the number of words in its last part."""
-    path = urlsplit(stated.page.url).path.lower().strip("/")
-    kinds = 0
-    for name in stated.types:
-        kinds |= _OF_TYPE.get(name, 0)
-    for word in _WORD.findall(path):
-        kinds |= _OF_PATH.get(word, 0)
+    path = urlsplit(url).path.lower().strip("/")
+    kinds = sum({_OF_WORD.get(word, 0) for word in _WORD.findall(path)})
     last_words = len(_WORD.findall(path.rpartition("/")[2]))
     return bytes((kinds, min(path.count("/") + bool(path), 6), min(last_words, 8)))

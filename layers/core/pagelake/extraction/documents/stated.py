@@ -21,41 +21,20 @@ _DATE_NAMES = (
     "citation_date",
 )
 _AUTHOR_NAMES = ("author", "article:author", "dc.creator", "citation_author")
-_TYPE = re.compile(r'"@type"\s*:\s*"(\w+)')
 _WORKS = ("Article", "Posting", "Page", "Recipe", "Report", "HowTo", "Question")
 
 
 class Stated:
     def __init__(self, page: Page) -> None:
         self.page = page
-        self._meta: dict[str, str] = {}
-        self._scripts: list[html.Element] = []
-        self._titles: list[html.Element] = []
-        self._times: list[html.Element] = []
-        for element in page.document.iter_elements(("meta", "script", "title", "time")):
-            tag = element.tag
-            if tag == "meta":
-                self._add_meta(element)
-            elif tag == "time":
-                self._times.append(element)
-            elif tag == "title":
-                self._titles.append(element)
-            elif element.attr("type") == "application/ld+json":
-                self._scripts.append(element)
 
     @property
     def title(self) -> str | None:
-        titles = (element.text for element in self._titles if element.namespace.value == "html")
-        if title := _first([*titles, self._meta.get("og:title")]):
+        titles = (each.text for each in self.page.document.select("title") if each.namespace.value == "html")
+        if title := _first(titles) or _first([self._meta.get("og:title")]):
             return title
-        heading = self.page.document.find("h1")
+        heading = self.page.document.select_one("h1")
         return (heading and html.text_of(heading)) or None
-
-    @property
-    def types(self) -> set[str]:
-        """The Open Graph type, and the schema.org types in the page's JSON-LD."""
-        named = (name for script in self._scripts for name in _TYPE.findall(script.text))
-        return {self._meta.get("og:type", "").lower(), *named}
 
     @property
     def description(self) -> str | None:
@@ -90,32 +69,35 @@ class Stated:
     def links(self) -> list[str]:
         """Each http or https address that the whole page links to, once, without its fragment."""
         base = html.base_url(self.page.document, self.page.url)
-        references = [
-            (link.attr("href") or "").partition("#")[0] for link in self.page.document.iter_elements("a")
-        ]
+        references = [(link.attr("href") or "").partition("#")[0] for link in self.page.document.select("a")]
         targets = dict.fromkeys([urls.resolve(base, each) for each in dict.fromkeys(references) if each])
         return [url for url in targets if url and url.startswith(("http://", "https://"))]
 
-    def _add_meta(self, element: html.Element) -> None:
-        name = element.attr("name") or element.attr("property") or element.attr("http-equiv")
-        name = name or ("datepublished" if element.attr("itemprop") == "datePublished" else None)
-        if name and (content := element.attr("content")):
-            self._meta.setdefault(name.lower(), content)
+    @cached_property
+    def _meta(self) -> dict[str, str]:
+        contents: dict[str, str] = {}
+        for element in self.page.document.select("meta"):
+            name = element.attr("name") or element.attr("property") or element.attr("http-equiv")
+            name = name or ("datepublished" if element.attr("itemprop") == "datePublished" else None)
+            if name and (content := element.attr("content")):
+                contents.setdefault(name.lower(), content)
+        return contents
 
     def _authors(self) -> Iterator[str]:
         yield from filter(None, map(self._meta.get, _AUTHOR_NAMES))
         for work in self._works:
             yield ", ".join(filter(None, map(self._name_of, _as_list(work.get("author")))))
-        if byline := self.page.document.find("a", rel="author"):
+        if byline := self.page.document.select_one("a[rel~=author]"):
             yield html.text_of(byline)
 
     def _dates(self) -> Iterator[Any]:
         yield from map(self._meta.get, _DATE_NAMES)
         yield from (work.get("datePublished") for work in self._works)
-        for element in self._times[:1]:
+        times = self.page.document.select("time")
+        for element in times[:1]:
             is_marked = element.attr("itemprop") == "datePublished" or element.attr("pubdate") is not None
             # Among several unmarked times, such as a listing's, none is known to be the page's own.
-            if is_marked or (len(self._times) == 1 and element.closest("article")):
+            if is_marked or (len(times) == 1 and element.closest("article")):
                 yield element.attr("datetime")
 
     def _name_of(self, author: Any) -> str | None:
@@ -127,7 +109,7 @@ class Stated:
     @cached_property
     def _items(self) -> list[dict[str, Any]]:
         items = []
-        for script in self._scripts:
+        for script in self.page.document.select('script[type="application/ld+json"]'):
             text = script.text
             if "author" in text or "datePublished" in text:
                 try:

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from pagelake import html, urls
+from pagelake import urls
 from pagelake.html import Element
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-url")
@@ -43,7 +43,7 @@ def image_source(image: Element, base: str) -> str | None:
 
 def _copy_for_no_scripts(image: Element, base: str) -> str | None:
     after = next((node for node in islice(image.next_siblings, 2) if isinstance(node, Element)), None)
-    copy = html.parse_text(after.text).find("img") if after and after.tag == "noscript" else None
+    copy = after.find("img") if after and after.tag == "noscript" else None
     return _absolute(source, base) if copy and (source := copy.attr("src")) else None
 
 

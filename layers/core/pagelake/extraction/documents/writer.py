@@ -51,7 +51,8 @@ class _Writer:
             return f"{fence}{language_of(block.element)}\n{block.text}\n{fence}"
         if block.tag in HEADINGS and block.text:
             title = " ".join(self._inline.write(block, heading=True).split())
-            return title and "#" * HEADINGS[block.tag] + " " + _CLOSING_HASHES.sub(r"\\\g<0>", title)
+            title = _CLOSING_HASHES.sub(r"\\\g<0>", title) if title.endswith("#") else title
+            return title and f"{'#' * HEADINGS[block.tag]} {title}"
         text = self._inline.write(block)
         if "\n" not in text:
             return _as_text(text)
