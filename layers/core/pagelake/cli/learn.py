@@ -91,7 +91,8 @@ def _print(args: argparse.Namespace, config: Config, pages: Sequence[Page], less
 def _save(args: argparse.Namespace, files: dict[str, bytes], pages: Sequence[Page], lesson: Lesson) -> None:
     from pagelake.config.config import Config
     from pagelake.deployment import open_deployment
-    from pagelake.operations.learning import propose, write_folder
+    from pagelake.config.files import write_folder
+    from pagelake.operations.learning import propose
 
     proposal = propose(files, pages, lesson.drafts, args.locale)
     config = Config.load(files | proposal.files)

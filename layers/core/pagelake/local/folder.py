@@ -17,7 +17,7 @@ class FolderStore:
 
     def __init__(self, root: Path, owner: Owner, on_created: Callable[[str], None]) -> None:
         self._root = root
-        self._owner = owner
+        self.owner = owner
         self._on_created = on_created
 
     def put(self, key: str, data: bytes) -> None:
@@ -57,7 +57,7 @@ class FolderStore:
         return self._root / key
 
     def _write(self, key: str, fill: Callable[[BinaryIO], object]) -> None:
-        path, draft = self._path(key), self._owner.scratch / os.urandom(8).hex()
+        path, draft = self._path(key), self.owner.scratch / os.urandom(8).hex()
         try:
             with draft.open("wb") as file:
                 fill(file)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,7 +48,10 @@ class Laptop:
         self._queues = MemoryQueues()
         self._will_work = create
         self._spare_extractor: ExtractWorker | None = None
-        self.ports = local_ports(self._lake, self._queues)
+
+    @cached_property
+    def ports(self) -> Ports:
+        return local_ports(self._lake, self._queues)
 
     def query(self, sql: str) -> pyarrow.RecordBatchReader:
         from pagelake.local.duck import query
@@ -62,15 +65,11 @@ class Laptop:
 
     def write_config(self, files: Mapping[str, bytes]) -> None:
         from pagelake.catalog.publish import publish
+        from pagelake.config.files import write_folder
 
         # Publishing checks the whole set, so a refusal leaves the user's files as they were.
         publish(self.ports, {**self.read_config(), **files})
-        for name, data in files.items():
-            path = self._config / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{path.name}.new")
-            draft.write_bytes(data)
-            draft.replace(path)
+        write_folder(self._config, files)
 
     def publish_config(self) -> None:
         if self._will_work and not self._spare_extractor:
@@ -83,7 +82,15 @@ class Laptop:
     def work(self, job_id: str, on_tick: Callable[[], None]) -> None:
         from pagelake.local.runner import Runner
 
-        Runner(self.ports, self._queues, job_id, self._new_extractor, self._allow_private).run(on_tick)
+        ports = self.ports
+        try:
+            Runner(ports, self._queues, job_id, self._new_extractor, self._allow_private).run(on_tick)
+        except BaseException:
+            # The process may live on, as a notebook does, but what it held is free for a resumed run.
+            assert isinstance(ports.objects, FolderStore)
+            ports.objects.owner.retire()
+            del self.ports
+            raise
 
     def redrive(self) -> int:
         """A laptop has no dead letters: what fails there stays open work, which `work` takes up."""

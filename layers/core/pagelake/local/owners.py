@@ -17,7 +17,8 @@ class Owner:
         guard = _lock(folder, fcntl.LOCK_SH)
         try:
             self.scratch.mkdir()
-            weakref.finalize(self, _retire, self.scratch, _lock(self.scratch, fcntl.LOCK_EX), os.getpid())
+            held = _lock(self.scratch, fcntl.LOCK_EX)
+            self.retire = weakref.finalize(self, _retire, self.scratch, held, os.getpid())
         finally:
             os.close(guard)
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pagelake import urls
@@ -79,16 +78,6 @@ def propose(files: Mapping[str, bytes], pages: Sequence[Page], drafts: Sequence[
 def with_backups(files: Mapping[str, bytes], changed: Mapping[str, bytes]) -> dict[str, bytes]:
     replaced = [name for name, data in changed.items() if files.get(name, data) != data]
     return {**{name + BACKUP_SUFFIX: files[name] for name in replaced}, **changed}
-
-
-def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Each file appears whole, or not at all."""
-    for name, data in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.new")
-        draft.write_bytes(data)
-        draft.replace(path)
 
 
 def described(extraction: Extraction, width: int = 300) -> str:

@@ -103,6 +103,8 @@ class _Source:
         # Reading to the member's end checks its CRC before the record is believed.
         while not self._strip_line_ends() and self._member is not None:
             self._fill()
+        if self._member is not None and not b"WARC/".startswith(self._buffer[:5]):
+            raise self.damaged("the gzip data is corrupt")
 
     def _strip_line_ends(self) -> bool:
         while self._buffer[:1] in (b"\r", b"\n"):
