@@ -163,6 +163,7 @@ def jobs(real, small, large):
     for title, queries, pages, count in [
         ("Real pages, crawl4ai schema of 8 fields", spec(comparable, "css"), real, 2000),
         ("Listing of 200 rows, crawl4ai schema", spec(ROW_FIELDS, "css", ROOT), small, 500),
+        ("Listing with no links, crawl4ai schema", spec(texts, "css", ROOT), small, 500),
     ]:
         schema = crawl4ai_schema(queries)
         yield title, schema, {"crawl4ai": schema}, pages, count
