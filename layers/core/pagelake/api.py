@@ -130,7 +130,7 @@ def run(
     **options: Any,
 ) -> Summary:
     """Run a new job to its end. `options` are a job message's: depth, max_pages, render, rate and so on."""
-    from pagelake.frontier.options import JobOptions
+    from pagelake.config.job_options import JobOptions
     from pagelake.operations.run import start_job
     from pagelake.operations.summary import summarise
 

@@ -51,7 +51,7 @@ def samples_of(args: argparse.Namespace, config: Config) -> list[Sample]:
 
 
 def _fetched(args: argparse.Namespace, config: Config, types: dict[str, Any]) -> list[Sample]:
-    from pagelake.frontier.options import JobOptions
+    from pagelake.config.job_options import JobOptions
     from pagelake.operations.learning import fetch_samples
 
     examples = [_example(text, len(args.url)) for text in args.example]

@@ -90,9 +90,9 @@ def _parse_one(args: argparse.Namespace, engine: Engine, reporter: Reporter) -> 
 
 def _fetch(url: str, engine: Engine, allow_private: bool) -> Page | Extraction:
     """As in a job, a page whose map finds too little is tried in a browser."""
+    from pagelake.config.job_options import JobOptions
     from pagelake.extract.pages import page_of
     from pagelake.fetch.single import fetch_page
-    from pagelake.frontier.options import JobOptions
     from pagelake.render.needs import wants_browser
 
     def lacks_something(page: Page) -> bool:

@@ -10,7 +10,7 @@ from pagelake.errors import PagelakeError, UsageError
 from pagelake.ports import Deployment
 
 if TYPE_CHECKING:
-    from pagelake.frontier.options import JobOptions
+    from pagelake.config.job_options import JobOptions
 
 _OPTIONS = (
     "crawl", "depth", "max_pages", "allow_external", "sitemap", "include", "exclude", "render", "wait_time", "rate",
@@ -104,8 +104,8 @@ def _refuse_slips(args: argparse.Namespace) -> None:
 
 def _request(args: argparse.Namespace, deployment: Deployment) -> tuple[list[str], "JobOptions"]:
     from pagelake.catalog.snapshots import Snapshots
+    from pagelake.config.job_options import JobOptions
     from pagelake.config.strict import validated
-    from pagelake.frontier.options import JobOptions
     from pagelake.intake.messages import describe_fault
 
     urls = [*args.url, *([args.urls] if (args.urls or "").startswith("s3://") else [])]

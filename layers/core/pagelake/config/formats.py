@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pagelake import urls
+from pagelake.config.job_options import JobOptions
 from pagelake.config.model import ModelSettings
 from pagelake.config.problems import MOST_PROBLEMS, Problem
 from pagelake.config.retention import Retention
 from pagelake.config.schedules import check_schedule
-from pagelake.config.settings import CrawlSettings, FetchSettings, RenderMode, Texts
+from pagelake.config.settings import CrawlSettings, FetchSettings, Texts
 from pagelake.config.strict import Strict, keys_of
 from pagelake.config.wording import nearest
 
@@ -180,24 +181,13 @@ def _gathered(data: dict[str, Any], key: str) -> dict[str, Any]:
     return own | {key: {k: v for k, v in data.items() if k not in own}}
 
 
-class JobSettings(Section):
+class JobSettings(Section, JobOptions):
     """A recurring job. All but `schedule` is the message that starts it."""
 
     schedule: Annotated[str, AfterValidator(check_schedule)]
     """In UTC: five cron fields, `rate(2 hours)`, or hourly, daily, weekly or monthly."""
     urls: Annotated[Texts, AfterValidator(lambda texts: tuple(map(_start_url, texts)))] = Field(min_length=1)
     """Start URLs, or the `s3://` address of a list."""
-    crawl: bool = False
-    """Follow links under each start URL's directory, as `run --crawl` does."""
-    depth: int | None = Field(None, ge=0)
-    max_pages: int | None = Field(None, ge=1)
-    render: RenderMode | None = None
-    labels: Texts = ()
-    """For the `url_labels` condition."""
-    context: dict[str, Any] = Field(default_factory=dict)
-    """Values that maps and schemas may read."""
-    pipelines: list[Any] | None = None
-    """Run in place of each host's own."""
 
 
 class Settings(Section):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pagelake.frontier.options import JobOptions as JobOptions
+from pagelake.config.job_options import JobOptions as JobOptions
 from pagelake.frontier.work import has_open_work
 from pagelake.ports import Item, Ports, State, scan_all
 

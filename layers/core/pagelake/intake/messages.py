@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import orjson
 from pydantic import Field
 
+from pagelake.config.job_options import JobOptions
 from pagelake.config.problems import Problem, problems_of
 from pagelake.config.settings import Texts
 from pagelake.config.strict import validated
-from pagelake.frontier.options import JobOptions
 
 MAX_OPTIONS_BYTES = 200_000
 MAX_CONTEXT_BYTES = 60_000
