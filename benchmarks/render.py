@@ -133,23 +133,23 @@ def footprint(process: psutil.Process, temporary: Path) -> tuple[int, int]:
 
 
 def watch_memory(browser: str, site, pages: int) -> None:
-    peaks: dict[int, tuple[int, int]] = {}
-    step = pages // 5
+    print("| Pages | Peak memory, MB | Peak temporary files, MB |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         prepare(folder, site, pages)
         command, environment = command_of("pagelake", browser), environment_of(folder, browser)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = psutil.Popen(command, cwd=folder, env=environment, **quiet)
-        while process.poll() is None:
-            part = min(4, sum(path.startswith("/p/") for path in site.paths) // step)
-            with contextlib.suppress(psutil.Error, OSError):
-                peaks[part] = tuple(map(max, peaks.get(part, (0, 0)), footprint(process, folder / "tmp")))
-            time.sleep(1)
+        for end in (pages * part // 5 for part in range(1, 6)):
+            samples = [(0, 0)]
+            while process.poll() is None and sum(path.startswith("/p/") for path in site.paths) < end:
+                with contextlib.suppress(psutil.Error, OSError):
+                    samples.append(footprint(process, folder / "tmp"))
+                time.sleep(2)
+            memory, files = map(max, zip(*samples, strict=True))
+            print(f"| up to {end} | {memory / 1e6:.0f} | {files / 1e6:.0f} |", flush=True)
+        process.wait()
         check("pagelake", folder, "", pages)
-    print("| Pages | Peak memory, MB | Peak temporary files, MB |\n|---|---|---|")
-    for part, (memory, files) in peaks.items():
-        print(f"| {part * step + 1}–{(part + 1) * step} | {memory / 1e6:.0f} | {files / 1e6:.0f} |")
 
 
 def main() -> None:

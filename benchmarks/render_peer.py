@@ -81,7 +81,8 @@ async def crawlee():
     @crawler.router.default_handler
     async def read(context):
         await context.page.wait_for_selector(".title", state="attached")
-        script = "(names) => Object.fromEntries(names.map((n) => [n, document.querySelector('.' + n).textContent]))"
+        script = """(names) => Object.fromEntries(
+            names.map((name) => [name, document.querySelector('.' + name).textContent]))"""
         print(json.dumps(await context.page.evaluate(script, FIELDS)))
 
     await crawler.run(URLS)

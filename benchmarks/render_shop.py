@@ -13,7 +13,8 @@ _LIBRARY = "".join(
 _APP = """
 const product = await (await fetch('/api' + location.pathname)).json();
 const fields = Object.entries(product.fields).map(([name, value]) => `<p class="${name}">${value}</p>`);
-const related = product.related.map((n) => `<li><a href="/p/${n}"><img src="/img/${n}.jpg">Item ${n}</a></li>`);
+const related = product.related.map((n) =>
+  `<li><a href="/p/${n}"><img src="/img/${n}.jpg">Item ${n}</a></li>`);
 const reviews = product.reviews.map((text, n) => `<article><h3>Review ${n}</h3><p>${text}</p></article>`);
 app.innerHTML = `<main>${fields.join('')}<ul>${related.join('')}</ul>${reviews.join('')}</main>`;
 """

@@ -118,10 +118,23 @@ def test_without_a_browser_the_page_says_so(lake, site, monkeypatch):
     assert "no browser" in reason
 
 
+@pytest.mark.parametrize("mapped", [True, False])
+def test_a_placeholder_that_cannot_be_rendered_does_not_replace_earlier_rows(
+    tmp_path, site, monkeypatch, mapped
+):
+    monkeypatch.setenv(SETTING, "/nowhere")
+    lake = Lake(tmp_path).map_titles() if mapped else Lake(tmp_path)
+    run(lake, site, {"/p": static("Item") + PROSE})
+    run(lake, site, {"/p": f"<h1>Loading…</h1>{COUNTER}"})
+    assert lake.outcomes(site.origin)["/p"][0] == "failed"
+    assert "Item" in lake.column("SELECT title FROM item" if mapped else "SELECT markdown FROM documents")[0]
+
+
 def test_the_manuals_example_reads_a_whole_list(tmp_path, site):
     lake = Lake(tmp_path).write("maps/127.0.0.1.yaml", code_blocks("docs/rendering.md", "yaml")[0])
     site.pages["/"] = """<button id=accept-cookies onclick="more.hidden = false; add()">Accept</button>
         <ul id=list></ul><button id=more class=load-more hidden onclick="setTimeout(add, 50)">More</button>
-        <script>let n = 0; const add = () => n < 3 && (list.innerHTML += `<li class=product>${++n}`)</script>"""
+        <script>let n = 0; const add = () => n < 3 &&
+        (list.innerHTML += `<li class=product>${++n}`)</script>"""
     lake.run(site.url())
     assert json.loads(lake.column("SELECT record FROM records")[0]) == {"names": ["1", "2", "3"]}

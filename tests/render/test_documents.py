@@ -31,7 +31,8 @@ def test_images_fonts_and_media_are_not_requested(renderer, site):
     site.pages["/"] = """<style>@font-face { font-family: f; src: url(/f.woff2) }
         p { font-family: f; background: url(/b.png) }</style><link rel=icon href=/favicon.ico>
         <p>Text</p><img src=/i.png><video src=/v.mp4 poster=/p.png autoplay></video><audio src=/a.mp3></audio>
-        <script src=/s.js></script><script>new Image().src = '/n.png'; navigator.sendBeacon('/beacon')</script>"""
+        <script src=/s.js></script>
+        <script>new Image().src = '/n.png'; navigator.sendBeacon('/beacon')</script>"""
     renderer.fetch(site.url(), wait_time=0.3)
     assert site.paths == ["/", "/s.js"]
 
@@ -156,10 +157,9 @@ def test_a_truncated_page_is_a_failure(renderer, site):
     assert caught.value.transient
 
 
-def test_pages_rendered_side_by_side_stay_apart(renderer, site):
-    site.pages["*"] = (
-        "<h1></h1><script>setTimeout(() => document.body.append(location.pathname), 50)</script>"
-    )
+def test_pages_rendered_side_by_side_are_all_drawn_and_stay_apart(renderer, site):
+    site.pages["*"] = """<h1>Page</h1><script>let frames = 5; (function draw() {
+        frames-- ? requestAnimationFrame(draw) : document.body.append(location.pathname) })()</script>"""
 
     async def fetch_all():
         requests = [Request(site.url(f"/page-{n}."), FetchSettings()) for n in range(4)]

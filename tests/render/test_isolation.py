@@ -103,7 +103,8 @@ def test_webrtc_reaches_no_refused_address(renderer, site):
         site.pages["/"] = f"""<h1 id=h>Calling</h1><script>
             const call = new RTCPeerConnection({{iceServers: [
               {{urls: 'stun:127.0.0.2:{udp.getsockname()[1]}'}},
-              {{urls: 'turn:127.0.0.2:{tcp.getsockname()[1]}?transport=tcp', username: 'a', credential: 'b'}}]}});
+              {{urls: 'turn:127.0.0.2:{tcp.getsockname()[1]}?transport=tcp',
+                username: 'a', credential: 'b'}}]}});
             call.createDataChannel('d');
             call.setLocalDescription().then(() => setTimeout(() => h.textContent = 'Called', 1000));
             </script>"""

@@ -7,7 +7,7 @@ import pytest
 
 from pagelake.errors import PagelakeError
 from pagelake.fetch.fetcher import FetchError
-from pagelake.local.folder import FolderStore
+from pagelake.local.laptop import local_ports
 from pagelake.render import browser, chromium, pack, program, tab
 from tests.support.browser import Renderer, chromium_pack
 from tests.support.site import Reply
@@ -134,7 +134,7 @@ def test_the_lambda_pack_is_checked_and_renders(site, monkeypatch, tmp_path):
     monkeypatch.delenv(program.SETTING, raising=False)
     monkeypatch.setattr(pack, "_installed", None)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    objects = FolderStore(tmp_path / "lake", tmp_path, lambda key: None)
+    objects = local_ports(tmp_path / "lake").objects
     with pytest.raises(PagelakeError, match="is not at browser/"):
         pack.install(objects)
     objects.put(pack.KEY, b"something else")

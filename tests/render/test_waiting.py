@@ -31,7 +31,8 @@ LATE_LISTS = {
     "interval": "let n = 0; const t = setInterval(() => { add(++n); if (n == 3) clearInterval(t) }, 300)",
     "late module": "add(1); import('/module.js').then((m) => m.rest.forEach(add))",
     "frames": "let n = 0; (function f() { ++n % 10 || add(n / 10); n < 30 && requestAnimationFrame(f) })()",
-    "worker": """add(1); const w = new Worker(URL.createObjectURL(new Blob(['setTimeout(postMessage, 400, 0)'])));
+    "worker": """add(1); const w = new Worker(
+        URL.createObjectURL(new Blob(['setTimeout(postMessage, 400, 0)'])));
         w.onmessage = () => [2, 3].forEach(add)""",
     "coming into view": "add(1); new IntersectionObserver(() => [2, 3].forEach(add)).observe(list)",
     "idle callback": "add(1); requestIdleCallback(() => [2, 3].forEach(add))",

@@ -111,7 +111,7 @@ class BrowserFetcher:
             try:
                 async with asyncio.timeout(SETUP_SECONDS):
                     if key not in self._profiles:
-                        self._profiles[key] = await Profile.open(chromium.browser, self._guard, request)
+                        self._profiles[key] = await Profile.open(chromium, self._guard, request)
                     return self._profiles[key], await self._profiles[key].take_tab(request)
             except TimeoutError:
                 await self._shut_down()

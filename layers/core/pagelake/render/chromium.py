@@ -9,9 +9,19 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
-from playwright.async_api import Browser, CDPSession, Error, Playwright, async_playwright
+from playwright.async_api import (
+    Browser,
+    BrowserContext,
+    CDPSession,
+    Error,
+    Page,
+    Playwright,
+    async_playwright,
+)
 
 from pagelake.fetch.fetcher import FetchError
 from pagelake.render.program import SETTING, Program, find_program
@@ -43,6 +53,11 @@ _DISABLED_FEATURES = (
     "ProactivelySwapBrowsingInstance",
     "RenderDocument",
     "SpareRendererForSitePerProcess",
+    # Parts of Chrome's own interface that are web pages, and are loaded for every window.
+    "PreloadTopChromeWebUI",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
 )
 _ENABLED_FEATURES = (
     # A cookie goes only to the port that it is for, as a host's headers do.
@@ -66,6 +81,10 @@ _FLAGS = (
     "--disable-webgl",
     "--in-process-gpu",
     "--js-flags=--max-old-space-size=1024",
+)
+_HARMLESS = (
+    *("PATH", "HOME", "USER", "LANG", "LC_", "TZ", "TMP", "TEMP", "XDG_", "LD_LIBRARY_PATH", "FONTCONFIG_"),
+    *("SNAP", "CHROME_", "SYSTEMROOT", "LOCALAPPDATA", "APPDATA", "PROGRAMFILES"),
 )
 _NO_BROWSER = f"no browser: install Chrome or Chromium (`make browser` does), or set {SETTING} to its path"
 
@@ -96,6 +115,27 @@ class Chromium:
         except (Error, TimeoutError):
             return False
         return True
+
+    async def new_context(self, **options: Any) -> tuple[BrowserContext, Callable[[], Awaitable[Page]]]:
+        """A context, and the way to open its pages. One call at a time, of either.
+
+        Each page gets a window of its own. Playwright would put them in one, and only its front tab is drawn.
+        """
+        before = await self._context_ids()
+        context = await self.browser.new_context(**options)
+        (context_id,) = await self._context_ids() - before
+
+        async def open_page() -> Page:
+            target = {"url": "about:blank", "browserContextId": context_id, "newWindow": True}
+            # Pop-ups of the context's other pages may come meanwhile, each with a URL.
+            async with context.expect_page(lambda page: page.url == "about:blank", timeout=0) as opened:
+                await self._session.send("Target.createTarget", target)
+            return await opened.value
+
+        return context, open_page
+
+    async def _context_ids(self) -> set[str]:
+        return set((await self._session.send("Target.getBrowserContexts"))["browserContextIds"])
 
     async def close(self) -> None:
         """Ends the browser even if it no longer answers."""
@@ -133,9 +173,7 @@ async def _launch(driver: Playwright, program: Program) -> Browser:
 
 def _harmless_environment() -> dict[str, str]:
     """A process that runs strangers' code is given no credentials to find."""
-    wanted = ("PATH", "HOME", "USER", "LANG", "LC_", "TZ", "TMP", "TEMP", "XDG_", "LD_LIBRARY_PATH")
-    wanted += ("FONTCONFIG_", "SNAP", "CHROME_", "SYSTEMROOT", "LOCALAPPDATA", "APPDATA", "PROGRAMFILES")
-    return {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(_HARMLESS)}
 
 
 async def _check() -> None:

@@ -13,7 +13,7 @@ from pagelake.ports import Item, Key, Ports, update
 from pagelake.raw.capture import Address, Capture
 from pagelake.render import futility
 from pagelake.render.futility import Fingerprint, digest
-from pagelake.render.needs import lacks_values, wants_browser
+from pagelake.render.needs import has_placeholders, is_hollow, lacks_values, wants_browser
 from pagelake.render.notes import CUT_SHORT_HEADER, DATA_REQUESTS_HEADER
 from pagelake.render.sections import Sighting, learn, section_of, sections_key
 from pagelake.render.shell import is_html, is_shell
@@ -22,7 +22,6 @@ from pagelake.urls import host_of
 # Longer than a queue keeps a message, so that no redelivery outlives the decision about its page.
 MEMORY_SECONDS = 30 * 86400
 
-_CUT_SHORT = "the page was still growing when its timeout came, so there may be more"
 _INERT = "not tried, because the scripts of pages like this one changed nothing"
 _RESTING = "not tried this time, because the last renders of this page added nothing"
 
@@ -41,16 +40,37 @@ class Escalation:
     ) -> bool:
         """True if a rendered copy takes this capture's place, so that nothing is committed for it.
 
-        A page that wants a browser and is denied one gets the reason as its `render_error`.
+        Otherwise `capture` and `extraction` are amended to say what rendering left undone, if anything.
         """
         if capture.rendered:
-            if CUT_SHORT_HEADER in capture.headers:
-                extraction.reason = extraction.reason or _CUT_SHORT
+            extraction.reason = extraction.reason or _doubt_about(capture, extraction)
             if live:
                 self._learn_from(capture, page, extraction)
             return False
-        if not capture.may_render or capture.render_error:
-            return False
+        undecided = capture.may_render and not capture.render_error
+        if undecided and self._goes_to_browser(capture, address, page, extraction, live):
+            return True
+        if capture.render_error and is_hollow(page, extraction):
+            # As a failure it leaves the URL's earlier rows in place.
+            extraction.status, extraction.reason = "failed", "the page's content is left to its scripts"
+            extraction.rows, extraction.rejects, extraction.questions = [], [], []
+        return False
+
+    def flush(self) -> None:
+        if self._diverted:
+            reopen_for_render(self._ports, self._diverted)
+        state = self._ports.state
+        # A host that never needed a browser costs one read a bundle, and no write.
+        known = state.get_many(map(sections_key, self._sightings)) if self._sightings else {}
+        for host, sightings in self._sightings.items():
+            if host in self._hosts_with_scripts or sections_key(host) in known:
+                self._change(sections_key(host), partial(learn, sightings=sightings.values()))
+        self._diverted = []
+        self._sightings.clear()
+
+    def _goes_to_browser(
+        self, capture: Capture, address: Address, page: Page, extraction: Extraction, live: bool
+    ) -> bool:
         if not wants_browser(page, extraction):
             if live and is_html(page.content_type):
                 self._sight(capture, needed_browser=False)
@@ -65,18 +85,6 @@ class Escalation:
             self._diverted.append((capture, address))
             self._hosts_with_scripts.add(host_of(capture.url))
         return True
-
-    def flush(self) -> None:
-        if self._diverted:
-            reopen_for_render(self._ports, self._diverted)
-        state = self._ports.state
-        # A host that never needed a browser costs one read a bundle, and no write.
-        known = state.get_many(map(sections_key, self._sightings)) if self._sightings else {}
-        for host, sightings in self._sightings.items():
-            if host in self._hosts_with_scripts or sections_key(host) in known:
-                self._change(sections_key(host), partial(learn, sightings=sightings.values()))
-        self._diverted = []
-        self._sightings.clear()
 
     def _decide(self, capture: Capture, page: Page) -> dict[str, Any]:
         fingerprint = Fingerprint.of(page.document)
@@ -136,6 +144,12 @@ class Escalation:
 
     def _change(self, key: Key, change: Callable[[dict[str, Any]], dict[str, Any] | None]) -> None:
         update(self._ports.state, *key, change, expires=self._ports.now() + MEMORY_SECONDS)
+
+
+def _doubt_about(rendered: Capture, extraction: Extraction) -> str | None:
+    if CUT_SHORT_HEADER in rendered.headers:
+        return "the page was still growing when its timeout came, so there may be more"
+    return "a value still looks like a placeholder after rendering" if has_placeholders(extraction) else None
 
 
 def _key(capture: Capture, name: str) -> Key:

@@ -10,6 +10,7 @@ from pagelake.render.placeholders import is_placeholder
 from pagelake.render.shell import has_script, is_html, is_shell, visible_text
 
 _MAP_KINDS = ("data_map", "host_data_map")
+_TEXT_KINDS = ("markdown", "chunks")
 _RECORDS_CHECKED = 3
 
 
@@ -33,8 +34,18 @@ def looks_scripted(url: str, document: html.Document, required: Sequence[str]) -
 
 
 def lacks_values(extraction: Extraction) -> bool:
-    if extraction.lacks_fields:
-        return True
+    return extraction.lacks_fields or has_placeholders(extraction)
+
+
+def is_hollow(page: Page, extraction: Extraction) -> bool:
+    """Whether all that was made of an unrendered page is what stands in for its content."""
+    if extraction.status not in ("ok", "skipped") or not is_html(page.content_type):
+        return False
+    only_text = all(row.extractor in _TEXT_KINDS for row in extraction.rows)
+    return has_placeholders(extraction) or (only_text and is_shell(page.document))
+
+
+def has_placeholders(extraction: Extraction) -> bool:
     records = [row.record for row in extraction.rows[:_RECORDS_CHECKED] if row.extractor in _MAP_KINDS]
     records += [reject.record for reject in extraction.rejects[:_RECORDS_CHECKED]]
     return any(is_placeholder(text) for record in records for text in _texts(record))

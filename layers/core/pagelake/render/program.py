@@ -10,7 +10,7 @@ from pagelake.render import pack
 
 SETTING = "PAGELAKE_BROWSER"
 
-# Headless shells come first: they have no user interface to keep up, and take about half the CPU.
+# Headless shells come first: they have no user interface to keep up, and so take less CPU.
 _NAMES = (
     "chromium-headless-shell",
     "chrome-headless-shell",

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
+from playwright.async_api import CDPSession, Error, Page
 
 from pagelake.fetch.fetcher import FetchError, Request, Response
 from pagelake.render.document import Document
@@ -47,9 +47,8 @@ class Tab:
         page.on("popup", _close_popup)
 
     @classmethod
-    async def open(cls, context: BrowserContext) -> "Tab":
-        page = await context.new_page()
-        session = await context.new_cdp_session(page)
+    async def open(cls, page: Page) -> "Tab":
+        session = await page.context.new_cdp_session(page)
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]
         return cls(page, session, await Window.minimise(session), frame["id"])
 

@@ -1,6 +1,6 @@
 """A tab's window, which stays minimised, and so undrawn, until one of its pages depends on being drawn.
 
-Drawing is a third of a rendered page's CPU. The page is not told: to its scripts it is visible throughout.
+Drawing is much of a rendered page's CPU. The page is not told: to its scripts it is visible throughout.
 """
 
 from playwright.async_api import CDPSession
