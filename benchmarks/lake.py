@@ -5,13 +5,14 @@ The rows are made up, but go through the extract stage's own writer, in batches 
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.processes import PAGELAKE, timed
 from pagelake.catalog.publish import publish
 from pagelake.extract.batch import Batch
 from pagelake.extraction.outcome import Extraction, Row
@@ -59,15 +60,11 @@ def fill(lake: Path, rows: int, days: int) -> None:
 
 
 def measure(folder: Path, name: str, *arguments: str) -> None:
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "pagelake", *arguments]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        answer = process.stdout.read().splitlines()[-1:] if process.stdout else []
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{name} failed")
-    cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - began
-    print(f"{name:20} {wall:7.2f} s  {cpu:7.2f} s CPU  {usage.ru_maxrss / 1024:5.0f} MiB  {''.join(answer)}")
+    with tempfile.TemporaryFile("w+") as out:
+        seconds, cpu, megabytes = timed(*PAGELAKE, *arguments, cwd=folder, stdout=out)
+        out.seek(0)
+        answer = "".join(out.read().splitlines()[-1:])
+    print(f"{name:20} {seconds:7.2f} s  {cpu:7.2f} s CPU  {megabytes:5.0f} MiB  {answer}")
 
 
 def main() -> None:

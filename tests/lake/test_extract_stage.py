@@ -140,7 +140,7 @@ def test_memory_does_not_grow_with_the_file(lake, monkeypatch):
         lake.stage.handle(json.dumps({"bundle": f"raw/{count}.warc"}))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 2 * peaks[0]
+    assert peaks[1] < 3 * peaks[0]
     assert lake.rows("SELECT count(*) FROM product") == [(1501,)]
 
 

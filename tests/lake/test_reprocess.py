@@ -91,7 +91,7 @@ def test_the_commands_apply_a_new_map_and_compact_without_asking_the_site(tmp_pa
         lake.write("maps/127.0.0.1.yaml", "schema_id: item\nmap: {fields: [{name: title, css: h2}]}\n")
         assert "No stored page matches" in lake.cli("reprocess", "--host", "other.example").err
         result = lake.cli("reprocess", "--host", site.origin, "--since", "2020-01-01")
-        assert (result.code, result.err.split()) == (0, ["1", "ok", "1", "rows"])
+        assert (result.code, result.err) == (0, "Pages extracted again: 1 ok. Rows: 1.\n")
         assert len(site.visits) == visits
     assert lake.cli("compact").err == "Table files: 4 before, 2 now.\n"
     shutil.rmtree(lake.config)

@@ -125,7 +125,8 @@ class StoredLake:
         self.folder = folder
         self.skew = 0
         self.queues = MemoryQueues()
-        self.ports = replace(local_ports(folder, self.queues), now=lambda: time.time() + self.skew)
+        # New bundles are announced to a queue of their own, so that the test chooses when they arrive.
+        self.ports = replace(local_ports(folder), queues=self.queues, now=lambda: time.time() + self.skew)
         self.stage = ExtractStage(self.ports)
         self.publish(shop_files() if files is None else files)
 

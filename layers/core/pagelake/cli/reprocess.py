@@ -1,13 +1,13 @@
 import argparse
 import sys
+from collections import Counter
 from datetime import UTC, datetime
 
 from pagelake import urls
 from pagelake.deployment import open_deployment
 from pagelake.errors import UsageError
 from pagelake.extract.tasks import Selection
-from pagelake.frontier.work import list_work
-from pagelake.operations.reprocess import Reprocessing, outcomes, start_reprocess
+from pagelake.operations.reprocess import Reprocessing, outcomes, start_reprocess, tasks_done
 from pagelake.ports import Deployment
 from pagelake.tables.lean import import_lean_pyarrow
 
@@ -32,17 +32,12 @@ def run(args: argparse.Namespace) -> int:
     else:
         # Run from the wrong folder, this would turn every mapped page into a plain document.
         print(f"There is no configuration in {args.config}; the lake's last one applies.", file=sys.stderr)
-    import_lean_pyarrow()
-    started = start_reprocess(
-        deployment, Selection(tuple(args.host), tuple(args.job), args.since, args.until)
-    )
+    only = Selection(tuple(args.host), tuple(args.job), args.since, args.until)
+    if only != Selection():
+        import_lean_pyarrow()
+    started = start_reprocess(deployment, only)
     _work(deployment, started)
-    found = outcomes(deployment, started.generation) if started.tasks else []
-    for each in found:
-        detail = f"{each['rows']:,} rows" if each["status"] == "ok" else f"mostly: {each['reason']!r}"
-        print(f"{each['pages']:>9,} {each['status']:<8}  {detail}", file=sys.stderr)
-    if not found:
-        print("No stored page matches, so nothing was extracted.", file=sys.stderr)
+    print(_summary(outcomes(deployment, started), started.generation), file=sys.stderr)
     return 0
 
 
@@ -55,11 +50,21 @@ def _work(deployment: Deployment, started: Reprocessing) -> None:
     with tqdm(total=started.tasks, desc="Reprocessing", unit="batch", leave=False) as bar:
 
         def show() -> None:
-            # Tasks are numbered, and finish roughly in order.
-            first = next(list_work(deployment.ports.state, started.job.id), None)
-            bar.update((int(first.key.partition("#")[2]) if first else started.tasks) - bar.n)
+            bar.update(tasks_done(deployment, started) - bar.n)
 
         deployment.work(started.job.id, show)
+
+
+def _summary(tally: Counter[str], generation: int) -> str:
+    rows = tally.pop("rows", 0)
+    if not tally:
+        return "No stored page matches, so nothing was extracted."
+    statuses = ", ".join(f"{count:,} {status}" for status, count in tally.most_common())
+    summary = f"Pages extracted again: {statuses}. Rows: {rows:,}."
+    if tally["rejected"] or tally["failed"]:
+        sql = f"SELECT page_url, reason FROM pages WHERE generation = {generation} AND status <> 'ok'"
+        summary += f'\nFor the reasons: pagelake query "{sql}"'
+    return summary
 
 
 def _site(text: str) -> str:

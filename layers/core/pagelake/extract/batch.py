@@ -1,7 +1,7 @@
 """Turns extracted pages into one segment."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -51,6 +51,11 @@ class Batch:
     def is_full(self) -> bool:
         return self._weight >= MAX_WEIGHT
 
+    @property
+    def tally(self) -> Counter[str]:
+        counts = Counter[str](entry.extraction.status for entry in self._entries)
+        return counts + Counter(rows=sum(len(entry.extraction.rows) for entry in self._entries))
+
     def add(self, capture: Capture, address: Address, extraction: Extraction) -> None:
         self._entries.append(_Entry(_capture_columns(capture, address), extraction))
         self._weight += len(capture.body) + _ROW_WEIGHT * (1 + len(extraction.rows) + len(extraction.rejects))
@@ -63,7 +68,8 @@ class Batch:
         try:
             tables = self._tables(self._entries, segment)
         except _UNSTORABLE:
-            tables = self._tables([self._storable(entry, segment) for entry in self._entries], segment)
+            self._entries = [self._storable(entry, segment) for entry in self._entries]
+            tables = self._tables(self._entries, segment)
         writer = SegmentWriter(ports.objects, segment)
         for name, rows in tables.items():
             writer.write(name, rows)

@@ -1,6 +1,7 @@
 """The extract stage: stored pages in, segments out. Only this stage makes rows."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -76,7 +77,9 @@ class ExtractStage:
             batch.commit(self._ports)
             # A configuration published meanwhile may have looked for pages to redo before these were there.
             if self._snapshots.current(fresh=True).config is self._config:
-                progress = _advanced(progress, found, jobs or _job_of_empty_file(task))
+                progress = _advanced(progress, found)
+                progress.jobs = sorted(jobs or _job_of_empty_file(task))
+                progress.tally = dict(batch.tally + Counter(progress.tally))
                 ledger.save(progress)
                 if progress.done or self._ports.now() >= deadline:
                     return progress
@@ -147,11 +150,11 @@ class ExtractStage:
         self._ports.queues.send("extract", [task.body()])
 
 
-def _advanced(progress: Progress, following: Found | None, jobs: set[str]) -> Progress:
+def _advanced(progress: Progress, following: Found | None) -> Progress:
     if following is None:
-        return Progress(done=True, jobs=sorted(jobs))
+        return replace(progress, done=True, fatal={})
     offset = following.address.offset if following.address.length else 0
-    return replace(progress, span=following.span, offset=offset, count=following.number, jobs=sorted(jobs))
+    return replace(progress, span=following.span, offset=offset, count=following.number)
 
 
 def _job_of_empty_file(task: Task) -> set[str]:

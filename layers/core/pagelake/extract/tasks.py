@@ -3,11 +3,13 @@
 import hashlib
 import json
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple, Self
 
 from pagelake.frontier.work import bundle_work
-from pagelake.ports import Item, Ports
+from pagelake.ports import Item, Key, Ports
 from pagelake.raw.capture import Address, Capture
 from pagelake.urls import host_of, site_of
 
@@ -87,6 +89,8 @@ class Progress:
     jobs: list[str] = field(default_factory=list)
     fatal: dict[str, str] = field(default_factory=dict)
     """Why a page must not be tried again, by `page_id`."""
+    tally: dict[str, int] = field(default_factory=dict)
+    """The pages committed, by status, and under "rows" their rows."""
 
 
 class Ledger:
@@ -94,8 +98,7 @@ class Ledger:
 
     def __init__(self, ports: Ports, task: Task) -> None:
         self._ports = ports
-        name = _version_of(ports, task.spans[0].key) if task.live else repr((task.work, task.jobs))
-        self._key = f"extract#{hashlib.sha256(name.encode()).hexdigest()[:32]}", "progress"
+        self._key = _key(_version_of(ports, task.spans[0].key) if task.live else _name(task.work, task.jobs))
 
     def load(self) -> Progress:
         item = self._ports.state.get(*self._key)
@@ -106,6 +109,14 @@ class Ledger:
         self._ports.state.put_many([Item(*self._key, asdict(progress), expires=expires)])
 
 
+def tally_of(ports: Ports, job_id: str, works: Iterable[str]) -> Counter[str]:
+    """The sum over some of a job's tasks."""
+    total: Counter[str] = Counter()
+    for item in ports.state.get_many(_key(_name(work, [job_id])) for work in works).values():
+        total.update(item.value["tally"])
+    return total
+
+
 def is_own_bundle(key: str) -> bool:
     """Whether the fetch stage named it, in which case it never changes."""
     return bool(_OWN_KEY.fullmatch(key))
@@ -113,6 +124,14 @@ def is_own_bundle(key: str) -> bool:
 
 def page_id(address: Address) -> str:
     return f"{address.offset}@{address.key}"
+
+
+def _key(name: str) -> Key:
+    return f"extract#{hashlib.sha256(name.encode()).hexdigest()[:32]}", "progress"
+
+
+def _name(work: str, jobs: Iterable[str]) -> str:
+    return repr([work, *jobs])
 
 
 def _version_of(ports: Ports, key: str) -> str:

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 BATCH_ROWS = 10_000
-_USEFUL = [getattr(duckdb.StatementType, name) for name in ("SELECT", "EXPLAIN", "COPY", "PRAGMA", "CALL")]
+# DuckDB makes a MULTI of a PIVOT.
+_USEFUL = [getattr(duckdb.StatementType, n) for n in ("SELECT", "EXPLAIN", "COPY", "PRAGMA", "CALL", "MULTI")]
 # A query with one of these may mean any table without naming it.
 _INTROSPECTION = re.compile(
     r"^\W*(show|pragma|describe\W*$)|information_schema|duckdb_|pg_|sqlite_|query_table"
@@ -53,11 +54,10 @@ def query(ports: Ports, lake: Path, sql: str) -> pa.RecordBatchReader:
 
 
 def _check_statements(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
-    # More than one is allowed, because that is what DuckDB makes of a PIVOT.
     kinds = [statement.type for statement in connection.extract_statements(sql)]
-    if kinds.count(duckdb.StatementType.SELECT) > 1:
+    if len(kinds) > 1:
         raise UsageError("give one query at a time")
-    if not kinds or kinds[-1] not in _USEFUL:
+    if not kinds or kinds[0] not in _USEFUL:
         raise UsageError("give a query, such as SELECT * FROM pages; the tables are read-only")
 
 
@@ -89,7 +89,8 @@ def _define_views(connection: duckdb.DuckDBPyConnection, ports: Ports, lake: Pat
     tables = read_tables(ports.objects, read_head(ports))
     words = set(re.findall(r"\w+", sql.lower()))
     everything = _INTROSPECTION.search(sql.lower())
-    known = list(views(tables, "duckdb"))
+    runs = {segment.run for segment in segments if segment.tier == "recent"}
+    known = list(views(tables, "duckdb", settled=len(runs) <= 1))
     wanted = [view for view in known if everything or view.name in words]
     needed = {view.table for view in wanted} | {PAGES} if wanted else set()
     connection.execute("ATTACH ':memory:' AS stored")

@@ -1,6 +1,7 @@
 """One listing of the table files, by segment and run."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pagelake.ports import ObjectStore
@@ -28,6 +29,12 @@ class Inventory:
         retired = {segment for note in self.retirements for segment in note.segments}
         self.live = {segment for segment, files in self.files.items() if PAGES in files} - retired
         self.uncommitted = set(self.files) - self.live - retired
+
+    def add(self, files: Iterable[File]) -> None:
+        """Take in a segment that was just committed, without listing everything again."""
+        for file in files:
+            self.files[file.segment][file.table] = file
+            self.live.add(file.segment)
 
     def runs(self) -> dict[str, list[Run]]:
         """The live runs that may be merged with each other, by the kind of segment that this makes."""

@@ -28,6 +28,7 @@ from pagelake.tables.segments import (
     PAGES,
     TABLES_PREFIX,
     Segment,
+    live_segments,
     read_notes,
     retire,
     write_note,
@@ -87,6 +88,7 @@ class Merge:
                         return False
             self._commit()
         retire(self._ports.objects, self._plan.inputs, self._ports.now())
+        self._inventory.live.difference_update(self._plan.inputs)
         self._ports.objects.delete([self._plan.key])
         return True
 
@@ -125,8 +127,8 @@ class Merge:
 
     @cached_property
     def _past(self) -> list[list[Source]]:
-        segments = sorted(segment for segment in self._inventory.live if segment.tier == "past")
-        return open_segments(self._ports.objects, self._inventory, segments)
+        objects = self._ports.objects
+        return open_segments(objects, self._inventory, live_segments(objects, ["past"]))
 
     def _write(self, table: str, rows: pa.Table, kinds: pa.ChunkedArray, folder: Path) -> None:
         for kind in pc.unique(kinds).drop_null().to_pylist():
@@ -143,8 +145,9 @@ class Merge:
         return max(sizes, default=0) >= FILE_BYTES or sum(sizes) >= MAX_SCRATCH_BYTES
 
     def _commit(self) -> None:
-        while self._writers:
-            self._writers.popitem()[1].commit()
+        # Months sort first: whoever sees a marked anchor can then find what it left behind.
+        for kind in sorted(self._writers):
+            self._inventory.add(self._writers.pop(kind).commit())
         note_extracted(self._ports, self._bundles)
         self._bundles.clear()
 

@@ -43,9 +43,10 @@ def note_extracted(ports: Ports, keys: Collection[str]) -> None:
         write_note(ports.objects, f"{_EXTRACTED_PREFIX}{new_run(ports.now())}.json", bundles=sorted(keys))
 
 
-def expire_bundles(ports: Ports, inventory: Inventory, cutoff: float) -> int:
+def expire_bundles(ports: Ports, cutoff: float) -> int:
     """Delete the bundles stored before `cutoff` whose pages have all been superseded, and count them."""
     notes = dict(read_notes(ports.objects, _EXTRACTED_PREFIX))
+    inventory = Inventory(ports.objects)  # After the notes, so that it has what they speak of.
     extracted = {key for note in notes.values() for key in note["bundles"]}
     stored = {each.key: each.modified for each in ports.objects.list(RAW_PREFIX) if each.key in extracted}
     expired = {key for key, modified in stored.items() if modified < cutoff}

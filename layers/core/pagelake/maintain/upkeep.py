@@ -51,30 +51,45 @@ def upkeep(
     configuration in force. `unread` tells that no query is running.
     """
     retention = retention or Snapshots(ports).current().config.settings.retention
-    lease = _take_lease(ports, deadline)
-    if lease is None:
+    lease = _Lease(ports, deadline)
+    if not lease.take():
         return Report(busy=True)
     try:
-        return _Upkeep(ports, deadline, thorough).run(retention, unread)
+        return _Upkeep(ports, deadline, thorough, lease).run(retention, unread)
     finally:
-        ports.state.delete_if(*_LEASE, lease.version)
+        lease.release()
 
 
-def _take_lease(ports: Ports, deadline: float) -> Item | None:
+class _Lease:
     """It only saves work: two merges at once would both be right."""
-    held, now = ports.state.get(*_LEASE), ports.now()
-    if held and held.value["until"] > now and ports.is_alive(held.value["owner"]):
-        return None
-    lease = Item(*_LEASE, {"owner": ports.owner, "until": min(deadline + 60, now + _LEASE_SECONDS)})
-    return lease if ports.state.replace(lease, held.version if held else None) else None
+
+    def __init__(self, ports: Ports, deadline: float) -> None:
+        self._ports, self._deadline = ports, deadline
+        self._version: str | None = None
+
+    def take(self) -> bool:
+        held = self._ports.state.get(*_LEASE)
+        if held and held.value["until"] > self._ports.now() and self._ports.is_alive(held.value["owner"]):
+            return False
+        self._version = held.version if held else None
+        return self.renew()
+
+    def renew(self) -> bool:
+        until = min(self._deadline + 60, self._ports.now() + _LEASE_SECONDS)
+        lease = Item(*_LEASE, {"owner": self._ports.owner, "until": until})
+        if written := self._ports.state.replace(lease, self._version):
+            self._version = lease.version
+        return written
+
+    def release(self) -> None:
+        self._ports.state.delete_if(*_LEASE, self._version or "")
 
 
 class _Upkeep:
-    def __init__(self, ports: Ports, deadline: float, thorough: bool) -> None:
-        self._ports, self._deadline, self._thorough = ports, deadline, thorough
-        self._inventory = Inventory(ports.objects)
+    def __init__(self, ports: Ports, deadline: float, thorough: bool, lease: _Lease) -> None:
+        self._ports, self._deadline, self._thorough, self._lease = ports, deadline, thorough, lease
         # Segments that come later are left for the next call, or busy writers would keep this one going.
-        self._first_seen = set(self._inventory.live)
+        self._inventory = Inventory(ports.objects)
         self._rewritten: set[str] = set()
         self._merges = 0
 
@@ -83,6 +98,8 @@ class _Upkeep:
         report.finished = (
             self._resume() and self._retain(retention, report) and self._merge_all(self._next_runs)
         )
+        if self._merges:
+            self._inventory = Inventory(self._ports.objects)
         report.files_waiting = delete_unused(self._ports, self._inventory, unread)
         report.files_after = self._live_files()
         return report
@@ -110,7 +127,7 @@ class _Upkeep:
         ):
             return False
         if raw is not None:
-            report.bundles_deleted = expire_bundles(self._ports, self._inventory, raw)
+            report.bundles_deleted = expire_bundles(self._ports, raw)
         state.put_many([Item(*_RETAINED, {**today.value, "done": True})])
         return True
 
@@ -121,15 +138,11 @@ class _Upkeep:
         return True
 
     def _recent_up_to(self, moment: float) -> list[Run]:
-        runs = self._known(self._inventory.runs().get(MERGED, []))
+        runs = self._inventory.runs().get(MERGED, [])
         return policy.everything([run for run in runs if not run.is_new or run.segments[0].began <= moment])
 
-    def _known(self, runs: Sequence[Run]) -> list[Run]:
-        return [run for run in runs if not run.is_new or run.segments[0] in self._first_seen]
-
     def _next_runs(self) -> list[Run]:
-        for _, found in sorted(self._inventory.runs().items(), reverse=True):
-            runs = self._known(found)
+        for _, runs in sorted(self._inventory.runs().items(), reverse=True):
             if self._thorough:
                 chosen = policy.everything(runs) or [run for run in runs if self._is_in_crumbs(run)]
             else:
@@ -174,7 +187,7 @@ class _Upkeep:
     def _carry_out(self, plan: Plan, sources: Sequence[Source]) -> bool:
         finished = Merge(self._ports, self._inventory, plan, sources).run(self._deadline)
         self._merges += 1
-        self._inventory = Inventory(self._ports.objects)
+        self._lease.renew()
         return finished
 
     def _live_files(self) -> int:

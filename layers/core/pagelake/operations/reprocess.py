@@ -1,14 +1,15 @@
 """Extracts stored pages again under the configuration in force. No site is asked for anything."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from pagelake.catalog.publish import advance
-from pagelake.extract.tasks import Selection, Span, Task, is_own_bundle
+from pagelake.extract.tasks import Selection, Span, Task, is_own_bundle, tally_of
 from pagelake.frontier.jobs import Job, new_job
-from pagelake.frontier.work import close_work, open_work, send_work
+from pagelake.frontier.work import close_work, list_work, open_work, send_work
 from pagelake.ports import Deployment, StoredObject
 from pagelake.raw.capture import RAW_PREFIX
 from pagelake.tables.sql import is_in, literal
@@ -17,6 +18,7 @@ TASK_BYTES = 4 * 2**20
 """Of stored pages: enough to make a task's own cost small, and little enough to share among workers."""
 MAX_TASK_SPANS = 200
 _SPLIT_FROM_BYTES = 8 * TASK_BYTES
+_WORK = "reprocess#{:08}"
 _RECORD_STARTS = (b"\x1f\x8b\x08", b"WARC/")
 
 
@@ -31,7 +33,7 @@ def start_reprocess(deployment: Deployment, only: Selection | None = None) -> Re
     ports, only = deployment.ports, only or Selection()
     generation, job, count = advance(ports), new_job(ports, "reprocess"), 0
     parts = _everything(deployment) if only == Selection() else _selected(deployment, only)
-    tasks = (Task(spans, f"reprocess#{n:08}", (job.id,), only) for n, spans in enumerate(_packed(parts)))
+    tasks = (Task(spans, _WORK.format(n), (job.id,), only) for n, spans in enumerate(_packed(parts)))
     # Workers may be quicker than the listing, and the job must not look finished meanwhile.
     open_work(ports, job.id, "extract", {"planning": Task((), "planning", (job.id,)).body()})
     while messages := {task.work: task.body() for task in islice(tasks, 100)}:
@@ -41,14 +43,15 @@ def start_reprocess(deployment: Deployment, only: Selection | None = None) -> Re
     return Reprocessing(job, generation, count)
 
 
-def outcomes(deployment: Deployment, generation: int) -> list[dict[str, Any]]:
-    """Pages, rows and the commonest reason for each status, of the pages extracted in that generation."""
-    sql = (
-        'SELECT status, sum(n) AS pages, sum(row_total) AS "rows", max_by(reason, n) AS reason FROM'
-        " (SELECT status, reason, count(*) AS n, sum(row_count) AS row_total FROM pages"
-        f" WHERE generation >= {generation} GROUP BY status, reason) AS p GROUP BY status ORDER BY 2 DESC"
-    )
-    return list(_rows(deployment, sql))
+def outcomes(deployment: Deployment, started: Reprocessing) -> Counter[str]:
+    """The stored pages that were extracted, by status, and under "rows" their rows."""
+    return tally_of(deployment.ports, started.job.id, map(_WORK.format, range(started.tasks)))
+
+
+def tasks_done(deployment: Deployment, started: Reprocessing) -> int:
+    """Roughly, from one read: tasks are numbered, and finish about in order."""
+    first = next(list_work(deployment.ports.state, started.job.id), None)
+    return int(first.key.partition("#")[2]) if first else started.tasks
 
 
 def _everything(deployment: Deployment) -> Iterator[tuple[Span, int]]:

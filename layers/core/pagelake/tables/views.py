@@ -55,14 +55,15 @@ def physical_tables(tables: Mapping[str, Table]) -> list[PhysicalTable]:
     ]
 
 
-def views(tables: Mapping[str, Table], dialect: Dialect) -> Iterator[View]:
+def views(tables: Mapping[str, Table], dialect: Dialect, settled: bool = False) -> Iterator[View]:
+    """`settled` promises that `recent` is a single run, in which no anchor can be in doubt."""
     everything = f"{_names(PAGE_COLUMNS)}, _answered, _extraction, _segment"
     yield View(
         PAGES, f"SELECT {_names(PAGE_COLUMNS)} FROM ({_winners(_both(PAGES, everything))}) AS p", PAGES
     )
     yield View(REJECTS, _history(REJECTS, FIXED_TABLES[REJECTS]), REJECTS)
     for name, table in {RECORDS: FIXED_TABLES[RECORDS], **tables}.items():
-        yield View(name, _current(name, table), name)
+        yield View(name, _current(name, table, settled), name)
         yield View(f"{name}_history", _history(name, table), name)
         if name != RECORDS:
             yield View(f"{name}_changes", _changes(name, table, dialect), name)
@@ -80,9 +81,11 @@ def _history(name: str, table: Table) -> str:
     return _rows(table, _both(name), _winners(_both(PAGES, _DECIDING)))
 
 
-def _current(name: str, table: Table) -> str:
+def _current(name: str, table: Table, settled: bool) -> str:
     """Reads `past` only for URLs whose anchor is in doubt, and usually there are none."""
     recent = f"SELECT {_DECIDING} FROM {_quoted(PAGES, 'recent')}"
+    if settled:
+        return _rows(table, _quoted(name, "recent"), _latest(name, recent))
     past = f"SELECT {_DECIDING} FROM {_quoted(PAGES, 'past')}"
     usual = _latest(name, f"{recent} UNION ALL {_in_doubt(past)}")
     fallback = _latest(name, _in_doubt(f"{recent} UNION ALL {past}"))

@@ -12,7 +12,7 @@ from pagelake.errors import PagelakeError
 from pagelake.ports import ObjectStore
 from pagelake.schema.arrow import arrow_type
 from pagelake.schema.columns import Column
-from pagelake.tables.segments import ABANDONED_SECONDS, PAGES, Segment
+from pagelake.tables.segments import ABANDONED_SECONDS, NEW, PAGES, File, Segment
 
 GROUP_BYTES = 4 * 2**20
 """A row group's size in memory. Small groups let filters skip more, and bound what a merge holds."""
@@ -40,27 +40,32 @@ class SegmentWriter:
         """Add rows, which come in order of host, and always with the same columns."""
         if table not in self._files:
             path = self._folder / f"{self.segment}-{table}" if self._folder else None
-            self._files[table] = _File(rows.schema, path)
+            # For a batch of a few pages, starting zstd costs as much as all the rest.
+            compression = "snappy" if self.segment.kind == NEW else "zstd"
+            self._files[table] = _File(rows.schema, path, compression)
         self._files[table].write(rows)
 
-    def commit(self) -> None:
-        began, pages = time.time(), self._files.pop(PAGES)
-        for table, file in self._files.items():
-            file.store(self._objects, self.segment.key(table))
-        # A listing taken meanwhile can miss a table's file, so the commit itself says which there are.
-        pages.store(self._objects, self.segment.key(PAGES), tables=list(self._files))
+    def commit(self) -> list[File]:
+        began, others = time.time(), [table for table in self._files if table != PAGES]
+        stored = []
+        for table in [*others, PAGES]:
+            key = self.segment.key(table)
+            # A listing taken meanwhile can miss a table's file, so the commit itself says which there are.
+            size = self._files[table].store(self._objects, key, tables=others)
+            stored.append(File(key, table, self.segment, size, began))
         if time.time() - began > ABANDONED_SECONDS / 2:
             # A laptop slept in mid-commit, and upkeep may have taken the first files for abandoned.
             self._objects.delete([self.segment.key(PAGES)])
             raise PagelakeError("storing a table's files took too long; run the command again")
+        return stored
 
 
 class _File:
-    def __init__(self, schema: pa.Schema, path: Path | None) -> None:
+    def __init__(self, schema: pa.Schema, path: Path | None, compression: str) -> None:
         self._path = path
         self._group_bytes: list[int] = []
         self.sink = pa.OSFile(str(path), "wb") if path else pa.BufferOutputStream()
-        self._writer = pq.ParquetWriter(self.sink, schema, compression="zstd", store_schema=False)
+        self._writer = pq.ParquetWriter(self.sink, schema, compression=compression, store_schema=False)
 
     def write(self, rows: pa.Table) -> None:
         size = rows.nbytes
@@ -72,14 +77,16 @@ class _File:
             self._writer.write_table(rows, row_group_size=len(rows))
             self._group_bytes.append(size)
 
-    def store(self, objects: ObjectStore, key: str, **notes: object) -> None:
+    def store(self, objects: ObjectStore, key: str, **notes: object) -> int:
         self._writer.add_key_value_metadata(
             {NOTES_KEY: json.dumps({"group_bytes": self._group_bytes, **notes})}
         )
         self._writer.close()
+        size: int = self.sink.tell()
         if self._path:
             self.sink.close()
             objects.put_file(key, self._path)
             self._path.unlink(missing_ok=True)
         else:
             objects.put(key, self.sink.getvalue().to_pybytes())
+        return size
