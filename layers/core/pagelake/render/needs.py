@@ -1,17 +1,16 @@
 """Whether a page that came over HTTP has something to gain from a browser."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pagelake import html
 from pagelake.extraction.outcome import Extraction
 from pagelake.extraction.page import Page
 from pagelake.render.placeholders import is_placeholder
-from pagelake.render.shell import has_script, is_html, is_shell, visible_text
+from pagelake.render.shell import has_script, is_blank, is_html, is_shell
 
 _MAP_KINDS = ("data_map", "host_data_map")
 _TEXT_KINDS = ("markdown", "chunks")
-_RECORDS_CHECKED = 3
 
 
 def wants_browser(page: Page, extraction: Extraction) -> bool:
@@ -22,7 +21,7 @@ def wants_browser(page: Page, extraction: Extraction) -> bool:
         return has_script(page.document)
     if _map_is_filled(extraction):
         # Its links may still be missing, as when the record came from JSON-LD in the head.
-        return is_shell(page.document) and not visible_text(page.document)
+        return is_blank(page.document) and has_script(page.document)
     return is_shell(page.document)
 
 
@@ -46,9 +45,9 @@ def is_hollow(page: Page, extraction: Extraction) -> bool:
 
 
 def has_placeholders(extraction: Extraction) -> bool:
-    records = [row.record for row in extraction.rows[:_RECORDS_CHECKED] if row.extractor in _MAP_KINDS]
-    records += [reject.record for reject in extraction.rejects[:_RECORDS_CHECKED]]
-    return any(is_placeholder(text) for record in records for text in _texts(record))
+    """A template leaves its placeholders in every record, so the first one tells."""
+    row = _first_mapped(extraction)
+    return _holds_placeholder(row) or any(_holds_placeholder(it.record) for it in extraction.rejects[:1])
 
 
 def _is_hash_route(url: str) -> bool:
@@ -56,21 +55,21 @@ def _is_hash_route(url: str) -> bool:
     return "#" in url
 
 
+def _first_mapped(extraction: Extraction) -> dict[str, Any] | None:
+    return next((row.record for row in extraction.rows if row.extractor in _MAP_KINDS), None)
+
+
 def _map_is_filled(extraction: Extraction) -> bool:
-    for row in extraction.rows:
-        if row.extractor in _MAP_KINDS:
-            return all(value not in (None, []) for value in row.record.values())
-    return False
+    record = _first_mapped(extraction)
+    return record is not None and None not in record.values() and [] not in record.values()
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _holds_placeholder(value: Any) -> bool:
     if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from _texts(item)
-    elif isinstance(value, list) and value:
-        yield from _texts(value[0])
+        return is_placeholder(value)
+    if isinstance(value, dict):
+        return any(map(_holds_placeholder, value.values()))
+    return isinstance(value, list) and bool(value) and _holds_placeholder(value[0])
 
 
 def _finds(selector: str, document: html.Document) -> bool:

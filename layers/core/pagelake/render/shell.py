@@ -40,10 +40,24 @@ def visible_text(document: html.Document) -> str:
     return html.text_of(body) if body is not None else ""
 
 
+def is_blank(document: html.Document) -> bool:
+    """Whether the page shows no text at all, placeholders aside."""
+    body = document.select_one("body")
+    for node in body.descendants if body is not None else ():
+        if not isinstance(node, html.Text) or not (text := node.data.strip()):
+            continue
+        unseen = any(isinstance(it, html.Element) and it.tag in _UNSEEN for it in node.ancestors)
+        if not unseen and not _is_filler(text):
+            return False
+    return True
+
+
 def is_shell(document: html.Document) -> bool:
     """Whether the page has a script, next to no content, and a sign that the script supplies it."""
     body = document.select_one("body")
-    content = _Content.of(body) if body is not None else None
+    if body is None or document.select_one("script") is None:
+        return False
+    content = _Content.of(body)
     if content is None or not (scripts := _scripts_of(document)):
         return False
     if content.waiting or not (content.prose or content.headings or content.media):
@@ -66,7 +80,7 @@ def _is_content(element: html.Element) -> bool:
 
 
 def _is_filler(text: str) -> bool:
-    return is_placeholder(text) or _NEEDS_SCRIPT.search(text) is not None
+    return is_placeholder(text) or (len(text) < ENOUGH_TEXT and _NEEDS_SCRIPT.search(text) is not None)
 
 
 def _is_mount(element: html.Element, code: str) -> bool:
@@ -107,7 +121,7 @@ class _Content:
         return content
 
     def _add_text(self, text: str, in_heading: bool) -> None:
-        if len(text) < ENOUGH_TEXT and text and _is_filler(text):
+        if text and _is_filler(text):
             self.waiting = True
         elif in_heading:
             self.headings += len(text)
