@@ -4,8 +4,6 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.lock
 
 export SAM_CLI_TELEMETRY := 0
-# Tests and benchmarks start many processes, and each would compile the package again.
-unexport PYTHONDONTWRITEBYTECODE
 test bench: export AWS_EC2_METADATA_DISABLED := true
 
 .PHONY: demo test lint format bench lock schemas

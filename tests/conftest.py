@@ -14,6 +14,8 @@ os.environ.update(
     SAM_CLI_TELEMETRY="0",
     HF_HUB_DISABLE_TELEMETRY="1",
 )
+# Tests start many processes, and each would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "AWS_PROFILE", "AWS_SESSION"))]:
     del os.environ[name]
 

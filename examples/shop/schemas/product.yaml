@@ -1,0 +1,5 @@
+type: object
+required: [title, price]
+properties:
+  title: {type: string}
+  price: {type: number}
