@@ -12,6 +12,7 @@ from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction, Row
 from pagelake.frontier.jobs import has_ended
 from pagelake.frontier.work import bundle_work, open_work
+from pagelake.local.sqlite import SqliteState
 from pagelake.raw.capture import Address, Capture
 from pagelake.raw.reader import read_capture
 from tests.support.tables import START, Killed, Mortal, foreign_warc, page, shop_files
@@ -94,16 +95,14 @@ def test_a_row_that_cannot_be_stored_fails_only_its_page(lake, monkeypatch):
 
 def test_an_outage_of_the_state_is_not_blamed_on_the_page(lake, monkeypatch):
     def extract(self, page, memory, _):
-        try:
-            return memory.original_of(page, "group", range(128), 0.9)
-        except Exception:  # noqa: BLE001 - as the engine does
-            return Extraction("failed", "blamed")
+        monkeypatch.setattr(SqliteState, "get_many", fail)
+        monkeypatch.setattr(SqliteState, "get", fail)
+        return memory.original_of(page, "group", range(128), 0.9)
 
     def fail(*_):
         raise ConnectionError
 
     monkeypatch.setattr(Engine, "extract", extract)
-    monkeypatch.setattr("pagelake.extract.duplicates.Duplicates.original_of", fail)
     with pytest.raises(ConnectionError):
         lake.land(page("1", "j", 0))
     assert lake.files() == []

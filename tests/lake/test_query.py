@@ -38,10 +38,10 @@ def test_jsonl_keeps_types_and_repeated_names(cli):
 
 
 def test_csv_keeps_text_as_text(cli):
-    texts = ['a,"b"\nc', "=1+1", "-5", "@x", "it's\0"]
+    texts = ['a,"b"\nc', "a\rb", "=1+1", "-5", "@x", "it's\0"]
     sql = f"SELECT {', '.join(map(literal, texts))}, -1.5, NULL, ['x']"
     _, row = csv.reader(io.StringIO(cli.cli("query", sql, "--format", "csv").out, newline=""))
-    assert row == ['a,"b"\nc', "'=1+1", "-5", "'@x", "it's\0", "-1.5", "", '["x"]']
+    assert row == ['a,"b"\nc', "a\rb", "'=1+1", "-5", "'@x", "it's\0", "-1.5", "", '["x"]']
 
 
 def test_a_table_lines_up_and_sends_no_codes_to_the_terminal(cli):
@@ -56,7 +56,7 @@ def test_a_table_lines_up_and_sends_no_codes_to_the_terminal(cli):
 
 
 def test_an_empty_result_still_has_its_header(cli):
-    assert cli.cli("query", "SELECT page_url FROM pages", "--format", "csv").out == "page_url\r\n"
+    assert cli.cli("query", "SELECT page_url FROM pages", "--format", "csv").out == "page_url\n"
 
 
 @pytest.mark.parametrize(

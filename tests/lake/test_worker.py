@@ -24,7 +24,7 @@ def test_pages_that_crash_or_hang_get_a_reason_and_the_others_land(lake, worker)
     crashed, hung, raised = lake.rows("SELECT reason FROM pages WHERE status = 'failed' ORDER BY page_url")
     assert crashed[0].startswith("the extractor crashed (Segmentation fault")
     assert hung == ("the extractor did not finish within 2 seconds",)
-    assert raised == ("the extractor raised RecursionError: deep",)
+    assert raised == ("extraction failed: RecursionError: deep",)
 
 
 def test_errors_messages_and_idle_deaths_reach_the_parent_as_they_should(lake, worker):

@@ -68,7 +68,8 @@ def evolved_tables(config: Config, stored: Mapping[str, Table]) -> dict[str, Tab
         except IncompatibleError as error:
             faults.append(_refusal(config, name, error))
             continue
-        volatile = schema.body.get("x-volatile") or ()
+        stated = schema.body.get("x-volatile")
+        volatile = stated if isinstance(stated, list) else [stated]
         compared = tuple(column.name for column in schema.columns if column.name not in volatile)
         tables[name] = Table(columns, schema.key, compared, schema.columns)
     if faults:

@@ -1,15 +1,18 @@
 """Streams a task's captures from where it left off."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from typing import NamedTuple
 
 from pagelake.errors import MissingObjectError
-from pagelake.extract.tasks import Progress, Span
+from pagelake.extract.tasks import Progress, Span, Task
 from pagelake.ports import ObjectStore
 from pagelake.raw.capture import Address, Capture
 from pagelake.raw.reader import read_bundle
+from pagelake.tables.reader import SegmentFile
+from pagelake.tables.segments import PAGES, Segment
 
 
 class Found(NamedTuple):
@@ -17,6 +20,19 @@ class Found(NamedTuple):
     number: int
     address: Address
     capture: Capture
+
+
+def spans_of(objects: ObjectStore, task: Task) -> tuple[Span, ...]:
+    if not task.segment:
+        return task.spans
+    offsets: dict[str, list[int]] = defaultdict(list)
+    # If it has been compacted and deleted, the message is hours late, and its pages wait for a reprocess.
+    with suppress(MissingObjectError):
+        for row in (
+            SegmentFile(objects, Segment(task.segment), PAGES).read(["raw_key", "raw_offset"]).to_pylist()
+        ):
+            offsets[row["raw_key"]].append(row["raw_offset"])
+    return tuple(Span.covering(key, min(found), max(found)) for key, found in sorted(offsets.items()))
 
 
 def read_spans(objects: ObjectStore, spans: Sequence[Span], progress: Progress) -> Iterator[Found]:

@@ -3,25 +3,23 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 from pagelake.catalog.snapshots import Snapshots
-from pagelake.errors import MissingObjectError, PagelakeError
 from pagelake.extract.batch import Batch
-from pagelake.extract.memory import LakeMemory, StoreFailure
+from pagelake.extract.memory import LakeMemory
+from pagelake.extract.outages import outages_raised, unblamable
 from pagelake.extract.pages import page_of
-from pagelake.extract.reading import Found, read_spans
+from pagelake.extract.reading import Found, read_spans, spans_of
 from pagelake.extract.tasks import Ledger, Progress, Span, Task, page_id
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction
+from pagelake.extraction.plan import failure
 from pagelake.frontier.jobs import load_job
 from pagelake.frontier.work import close_work, find_work, open_work
 from pagelake.ports import Ports
 from pagelake.raw.foreign import foreign_job_id
 from pagelake.render.escalation import Escalation
-from pagelake.tables.reader import SegmentFile
-from pagelake.tables.segments import PAGES, Segment
 from pagelake.urls import host_of
 
 
@@ -31,7 +29,7 @@ class ExtractStage:
         self._ports = ports
         self._watch = watch
         self._snapshots = Snapshots(ports)
-        self._memory = LakeMemory(ports)
+        self._memory = LakeMemory(unblamable(ports))
         self._config = self._snapshots.current().config
         self._engine = Engine(self._config)
 
@@ -47,10 +45,11 @@ class ExtractStage:
             progress.fatal |= fatal
             ledger.save(progress)
         if not progress.done and not self._is_cancelled(task):
-            spans = self._spans_of(task)
+            spans = spans_of(self._ports.objects, task)
             if task.live and not self._ports.objects.exists(spans[0].key):
                 return
-            progress = self._extract(task, spans, progress, ledger, deadline)
+            with outages_raised():
+                progress = self._extract(task, spans, progress, ledger, deadline)
             if not progress.done:
                 self._hand_on(task, progress)
                 return
@@ -64,7 +63,7 @@ class ExtractStage:
         found = next(captures, None)
         jobs = set(progress.jobs)
         while True:
-            batch, escalation = self._new_batch(), Escalation(self._ports)
+            batch, escalation = self._new_batch(), Escalation(unblamable(self._ports))
             while found:
                 if task.only.allows(found.capture):
                     self._add(batch, escalation, found, task.live, progress.fatal)
@@ -100,23 +99,20 @@ class ExtractStage:
         if capture.outcome != "fetched":
             extraction = Extraction(capture.outcome, capture.reason, mapped=self._is_mapped(found))
         elif reason := fatal.get(page_id(address)):
-            extraction = Extraction("failed", reason, mapped=self._is_mapped(found))
+            extraction = failure(reason, self._is_mapped(found))
         else:
             page = page_of(capture)
             self._watch(page_id(address))
             try:
                 extraction = self._engine.extract(page, self._memory, capture.pipelines)
-            except StoreFailure as failure:
-                raise failure.error from None
-            except Exception as error:  # noqa: BLE001 - the per-page boundary
-                extraction = Extraction("failed", _reason(error), mapped=self._is_mapped(found))
-            else:
                 if escalation.diverts(capture, address, page, extraction, live):
                     return
+            except Exception as error:  # noqa: BLE001 - the per-page boundary
+                extraction = failure(
+                    f"extraction failed: {type(error).__name__}: {error}", self._is_mapped(found)
+                )
             finally:
                 self._watch("")
-            if extraction.questions:
-                extraction = Extraction("failed", "it needs a model's answer, and none is stored")
         batch.add(capture, address, extraction)
 
     def _is_mapped(self, found: Found) -> bool:
@@ -126,21 +122,6 @@ class ExtractStage:
     def _is_cancelled(self, task: Task) -> bool:
         jobs = [] if task.live else [load_job(self._ports.state, job_id) for job_id in task.jobs]
         return any(job and job.kind == "reprocess" and job.cancelled for job in jobs)
-
-    def _spans_of(self, task: Task) -> tuple[Span, ...]:
-        if task.segment:
-            # If it has been compacted away, hours have passed, and only `reprocess` can tell its pages.
-            with suppress(MissingObjectError):
-                pages = SegmentFile(self._ports.objects, Segment(task.segment), PAGES).read(
-                    ["raw_key", "raw_offset"]
-                )
-                offsets: dict[str, list[int]] = {}
-                for row in pages.to_pylist():
-                    offsets.setdefault(row["raw_key"], []).append(row["raw_offset"])
-                return tuple(
-                    Span.covering(key, min(found), max(found)) for key, found in sorted(offsets.items())
-                )
-        return task.spans
 
     def _hand_on(self, task: Task, progress: Progress) -> None:
         for job_id in {*task.jobs, *progress.jobs}:
@@ -159,11 +140,3 @@ def _advanced(progress: Progress, following: Found | None) -> Progress:
 
 def _job_of_empty_file(task: Task) -> set[str]:
     return {foreign_job_id(task.spans[0].key)} if task.live else set()
-
-
-def _reason(error: Exception) -> str:
-    return (
-        str(error)
-        if isinstance(error, PagelakeError)
-        else f"the extractor raised {type(error).__name__}: {error}"
-    )

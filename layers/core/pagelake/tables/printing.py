@@ -32,10 +32,20 @@ def write_jsonl(result: pa.RecordBatchReader, out: TextIO) -> None:
 
 
 def write_csv(result: pa.RecordBatchReader, out: TextIO) -> None:
-    writer = csv.writer(out, lineterminator="\r\n")
+    writer = csv.writer(_Lines(out))
     writer.writerow(map(_csv_cell, result.schema.names))
     for rows in _batches(result):
         writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+class _Lines:
+    """Ends rows with LF. Told to do so itself, an older `csv` would leave a CR in a value unquoted."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._out = out
+
+    def write(self, row: str) -> None:
+        self._out.write(row[:-2] + "\n")
 
 
 def write_table(result: pa.RecordBatchReader, out: TextIO) -> None:
@@ -104,7 +114,8 @@ def _table_cell(value: object) -> str:
     if value is None:
         return "NULL"
     if isinstance(value, datetime):
-        return (value.astimezone(UTC) if value.tzinfo else value).strftime("%Y-%m-%d %H:%M:%S")
+        moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+        return moment.isoformat(" ", "milliseconds")
     return _UNPRINTABLE.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", r"\u007f"), _text(value))
 
 
