@@ -30,7 +30,7 @@ def test_a_list_gives_rows_context_and_a_summary_of_what_failed(lake, tmp_path):
     with Site({"/a": page("Tea"), "/b": page("Jam"), "/c": page("Oil")}) as site:
         lines = [
             "Stock list",
-            "URL;aisle",
+            "URL;Aisle ",
             *(f"{site.url(f'/{name}')[7:]};{n}" for n, name in enumerate("abcad")),
             "oops;9",
         ]

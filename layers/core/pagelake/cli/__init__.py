@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -39,6 +40,9 @@ COMMANDS = {
 
 def program() -> int:
     """The console entry point: `main`, in a process tuned to be short."""
+    # Results are UTF-8 whatever the locale, as under cron.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     # pydantic would search every installed package for plug-ins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Imports and extraction make many objects and few cycles, so collecting often only costs time.

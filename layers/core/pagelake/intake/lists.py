@@ -93,7 +93,9 @@ def _lines(chunks: Iterable[str]) -> Iterator[str]:
 
 
 def _is_blank(line: str) -> bool:
-    return not line.strip(_PADDING + _SEPARATORS + '"') or line.lstrip(_PADDING + '"').startswith("#")
+    return not line.strip(_PADDING + _SEPARATORS + '"') or line.lstrip(_PADDING + '"').startswith(
+        ("#", "```")
+    )
 
 
 def _plain(lines: Iterable[tuple[int, str]]) -> Iterator[Listed]:

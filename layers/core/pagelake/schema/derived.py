@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pagelake.config.problems import Problem
+from pagelake.schema.context import context_value, with_plain_keys
 from pagelake.schema.hints import HintedText
 from pagelake.schema.plain import ConversionError, plain
 from pagelake.schema.scalars import Reading
@@ -27,12 +28,7 @@ _STEP_FORMS = (
 
 def context_reader(key: str) -> _Derivation:
     def read(_raw: Mapping[str, Any], _record: dict[str, Any], reading: Reading) -> Any:
-        if key in reading.context:
-            return reading.context[key]
-        value: Any = reading.context
-        for step in key.split("."):
-            value = value.get(step) if isinstance(value, Mapping) else None
-        return value
+        return context_value(reading.context, key)
 
     return read
 
@@ -49,7 +45,11 @@ def computation(shape: Shape, earlier: list[str]) -> _Derivation:
     def compute(_raw: Mapping[str, Any], record: dict[str, Any], reading: Reading) -> Any:
         fields = {name: record.get(name) for name in inputs}
         try:
-            page = {"record": fields | record, "context": dict(reading.context), "page_url": reading.page_url}
+            page = {
+                "record": fields | record,
+                "context": with_plain_keys(reading.context),
+                "page_url": reading.page_url,
+            }
             return evaluate(page | fields)
         except ConversionError:
             if None in fields.values():  # as in SQL, what is computed from null is null

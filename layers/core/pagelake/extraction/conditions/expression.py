@@ -14,6 +14,7 @@ from pagelake.extraction.conditions.condition import Condition, Needs, Setting
 from pagelake.extraction.extractor import Memory
 from pagelake.extraction.outcome import ExtractionError
 from pagelake.extraction.page import Page
+from pagelake.schema.context import with_plain_keys
 
 _VARIABLES: dict[str, Callable[[Page, Setting], Any]] = {
     "url": lambda page, _: page.url,
@@ -26,7 +27,7 @@ _VARIABLES: dict[str, Callable[[Page, Setting], Any]] = {
     "rendered": lambda page, _: page.rendered,
     "labels": lambda page, _: list(page.labels),
     "host_labels": lambda _, setting: list(setting.host_labels),
-    "context": lambda page, _: dict(page.context),
+    "context": lambda page, _: with_plain_keys(page.context),
 }
 
 

@@ -7,6 +7,7 @@ from pagelake import html
 from pagelake.extraction.maps import labels
 from pagelake.extraction.maps.accessors import Read
 from pagelake.extraction.maps.visit import PAGE, Scope, Visit
+from pagelake.schema.context import context_value
 
 
 class Lookup(Protocol):
@@ -67,13 +68,8 @@ class FromContext:
         self._key = key
 
     def matches(self, scope: Scope, visit: Visit) -> list[Any]:
-        """`a.b` is a key as written if there is one, and else a path."""
-        value: Any = visit.page.context
-        for step in [self._key] if self._key in value else self._key.split("."):
-            if not hasattr(value, "keys") or step not in value:
-                return []
-            value = value[step]
-        return [value]
+        value = context_value(visit.page.context, self._key)
+        return [] if value is None else [value]
 
     def read(self, match: Any, visit: Visit) -> Any:
         return match
