@@ -11,9 +11,9 @@ from pagelake.config.strict import Strict
 class JobOptions(Strict):
     crawl: bool = False
     """Follow links under each start URL's directory, with no depth limit unless one is stated."""
-    depth: int | None = Field(None, ge=0, le=1_000_000)
+    depth: int | None = Field(default=None, ge=0, le=1_000_000)
     """Links to follow away from a start URL."""
-    max_pages: int | None = Field(None, ge=1, le=10**12)
+    max_pages: int | None = Field(default=None, ge=1, le=10**12)
     """The most pages that the job fetches, over all hosts."""
     allow_external: bool | None = None
     """Follow links to other hosts."""
@@ -24,11 +24,11 @@ class JobOptions(Strict):
     exclude: Texts | None = None
     """Follow no URL that matches one of these patterns."""
     render: RenderMode | None = None
-    wait_time: float | None = Field(None, ge=0, le=60)
+    wait_time: float | None = Field(default=None, ge=0, le=60)
     """Further seconds to wait before a rendered page is read."""
-    rate: float | None = Field(None, ge=0)
+    rate: float | None = Field(default=None, ge=0)
     """Requests a second to each host. 0 is unlimited."""
-    concurrency: int | None = Field(None, ge=1, le=256)
+    concurrency: int | None = Field(default=None, ge=1, le=256)
     """Requests to each host at one time."""
     labels: Texts = ()
     """For `url_labels` conditions."""

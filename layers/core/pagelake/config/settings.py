@@ -40,15 +40,15 @@ class FetchSettings(Strict):
 
     render: RenderMode = "auto"
     """`auto` uses a browser only for pages that turn out to need one."""
-    rate: float = Field(2, ge=0)
+    rate: float = Field(default=2, ge=0)
     """Requests a second to the host, from all workers together. 0 is unlimited."""
-    concurrency: int = Field(1, ge=1, le=256)
+    concurrency: int = Field(default=1, ge=1, le=256)
     """Requests to the host at one time."""
-    timeout: float = Field(30, gt=0, le=120)
+    timeout: float = Field(default=30, gt=0, le=120)
     """Seconds for one request, or for rendering one page."""
-    retries: int = Field(2, ge=0, le=10)
+    retries: int = Field(default=2, ge=0, le=10)
     """Further tries after a timeout, a lost connection or a 5xx answer."""
-    max_bytes: int = Field(32 * 2**20, ge=1, le=64 * 2**20)
+    max_bytes: int = Field(default=32 * 2**20, ge=1, le=64 * 2**20)
     """The largest page, after decompression."""
     robots: bool = True
     """Obey robots.txt."""
@@ -63,7 +63,7 @@ class FetchSettings(Strict):
     """An HTTP proxy's URL."""
     wait_for: str | None = None
     """Rendering: a CSS selector or XPath to wait for."""
-    wait_time: float = Field(0, ge=0, le=60)
+    wait_time: float = Field(default=0, ge=0, le=60)
     """Rendering: further seconds to wait before the page is read."""
     js_code: Texts = ()
     """Rendering: scripts to run in the page, which may use `await`."""
@@ -99,9 +99,9 @@ class FetchSettings(Strict):
 class CrawlSettings(Strict):
     """Which links are followed from a host's pages."""
 
-    depth: int | None = Field(None, ge=0)
+    depth: int | None = Field(default=None, ge=0)
     """Links to follow away from a start URL. Without it, 0. `--crawl` lifts the limit."""
-    max_pages: int | None = Field(None, ge=1)
+    max_pages: int | None = Field(default=None, ge=1)
     """The most pages that one job fetches from this site."""
     follow: str | None = None
     """A CSS selector or XPath of the links to follow, or of elements that hold them."""

@@ -32,7 +32,8 @@ class TrapCheck:
 
     def __init__(self, url: str, trail: list[Any] | None, read_text: Callable[[], str], now: float) -> None:
         self._url = url
-        self._run, self._same, self._last_text = trail or (0, 0, None)
+        known: list[Any] = trail or [0, 0, None]
+        self._run, self._same, self._last_text = known
         self._read_text = read_text
         self._now = now
 

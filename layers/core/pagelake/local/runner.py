@@ -203,7 +203,8 @@ async def _in_thread(call: Callable[[], None]) -> None:
     def run() -> None:
         if done.set_running_or_notify_cancel():
             try:
-                done.set_result(call())
+                call()
+                done.set_result(None)
             except BaseException as error:  # noqa: BLE001 - handed to the event loop
                 done.set_exception(error)
 

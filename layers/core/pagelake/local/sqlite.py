@@ -44,6 +44,8 @@ class SqliteState:
                 raise PagelakeError(f"{path} has format version {version}: upgrade pagelake to use this lake")
             # A power cut may lose the last commits but never their order, which costs only a refetch.
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            # Keys are hashes, so a long list writes all over the file.
+            self._db.executescript("PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 16000")
             if not version:
                 self._db.executescript(_TABLES)
 

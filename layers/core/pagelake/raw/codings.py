@@ -1,8 +1,11 @@
 """Undoes HTTP content codings, within a limit, and notices a stream that stops early."""
 
+from typing import cast
+
 import brotli
 from isal import isal_zlib
 
+IsalError = cast(type[Exception], isal_zlib.error)
 ACCEPTED = "gzip, deflate, br"
 _GZIP_OR_ZLIB, _BARE_DEFLATE = 47, -15
 
@@ -21,7 +24,7 @@ def decode(body: bytes, codings: str, limit: int, partial: bool = False) -> byte
             else:
                 # Browsers too pass over nonsense such as `Content-Encoding: utf-8`.
                 continue
-        except (isal_zlib.error, brotli.error):
+        except (IsalError, brotli.error):
             raise ValueError(f"the {coding} data is corrupt") from None
         if len(body) > limit:
             break

@@ -5,6 +5,8 @@ from typing import BinaryIO, NamedTuple
 
 from isal import igzip_lib
 
+from pagelake.raw.codings import IsalError
+
 MAX_BLOCK_BYTES = 65 * 2**20
 _MAX_HEAD_BYTES = 8 * 2**20
 _READ_BYTES = 2**16
@@ -107,7 +109,7 @@ class _Source:
             raise self.damaged("the gzip data is corrupt")
 
     def _strip_line_ends(self) -> bool:
-        while self._buffer[:1] in (b"\r", b"\n"):
+        while self._buffer.startswith((b"\r", b"\n")):
             del self._buffer[:1]
         return bool(self._buffer)
 
@@ -140,7 +142,7 @@ class _Source:
     def _inflate(self, member: igzip_lib.IgzipDecompressor, data: bytes) -> None:
         try:
             self._buffer += member.decompress(data, _PIECE_BYTES)
-        except igzip_lib.IsalError:
+        except IsalError:
             raise self.damaged("the gzip data is corrupt") from None
         if member.eof:
             self._member, self._input = None, member.unused_data
