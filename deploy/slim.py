@@ -1,5 +1,6 @@
 """Takes out of a layer what no function uses: as installed, the libraries are far over Lambda's limit."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -56,12 +57,34 @@ def slim(folder: Path) -> None:
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
+    for endpoints in folder.glob("botocore/data/endpoints.json"):
+        _keep_own_endpoints(endpoints)
+    for model in folder.glob("botocore/data/*/*/service-2.json.gz"):
+        _drop_documentation(model)
     if libraries := [path for pattern in _STRIPPED for path in folder.glob(pattern)]:
         subprocess.run([_strip(), *libraries], check=True)
     # Even stripped it is half of a function's allowance. pagelake.aws.node unpacks it at cold start.
     for node in folder.glob("playwright/driver/node"):
         node.with_suffix(".gz").write_bytes(igzip.compress(node.read_bytes(), mtime=0))
         node.unlink()
+
+
+def _keep_own_endpoints(path: Path) -> None:
+    """Every cold start parses this file, and the service models."""
+    endpoints = json.loads(path.read_bytes())
+    for partition in endpoints["partitions"]:
+        partition["services"] = {
+            name: each for name, each in partition["services"].items() if name in _SERVICES
+        }
+    path.write_text(json.dumps(endpoints))
+
+
+def _drop_documentation(path: Path) -> None:
+    def without(node: dict[str, object]) -> dict[str, object]:
+        return node | {"documentation": ""} if isinstance(node.get("documentation"), str) else node
+
+    model = json.loads(igzip.decompress(path.read_bytes()), object_hook=without)
+    path.write_bytes(igzip.compress(json.dumps(model).encode(), mtime=0))
 
 
 def _strip() -> str:

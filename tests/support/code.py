@@ -19,7 +19,7 @@ BUILD = ROOT / ".aws-sam/build"
 
 
 def from_source(function):
-    """The checkout, seeing only the libraries of the function's layers, so that a missing one shows at once."""
+    """The checkout, with only the libraries of the function's layers, so that a missing one shows."""
     references = transformed()["Resources"][function]["Properties"]["Layers"]
     layers = [each["Ref"].partition("Layer")[0].lower() for each in references]
     libraries = [_linked("awslambdaric"), *(_linked(*_wanted(layer)) for layer in layers if layer != "core")]

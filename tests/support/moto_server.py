@@ -1,6 +1,7 @@
 """moto on a loopback port, so that threads, child processes and built functions share one AWS."""
 
 import contextlib
+import copy
 import functools
 import json
 import logging
@@ -10,6 +11,7 @@ import threading
 from dataclasses import dataclass
 from unittest import mock
 
+from moto.dynamodb.models.table import Table
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, MotoRequestHandler, create_backend_app
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
@@ -76,8 +78,20 @@ class MotoServer:
         return call.response(environ, start_response)
 
 
+def _within_partition(query):
+    """moto sorts the whole table for each query. With only local indexes, one partition gives the same."""
+
+    def narrowed(table, hash_key, *args, **kwargs):
+        partition = copy.copy(table)
+        partition.items = {hash_key: table.items.get(hash_key, {})}
+        return query(partition, hash_key, *args, **kwargs)
+
+    return narrowed
+
+
 @functools.cache
 def _server():
+    Table.query = _within_partition(Table.query)
     return MotoServer()
 
 

@@ -1,4 +1,4 @@
-"""boto3 clients, and the batching that the services' limits call for."""
+"""The services' clients, and the batching that the services' limits call for."""
 
 import random
 import threading
@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import boto3
-from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 Task = TypeVar("Task")
@@ -30,48 +28,55 @@ class AwsError(OSError):
 
 
 class Service:
-    """One service's client, made on first use: each costs start-up time that not every caller needs."""
-
-    def __init__(self, session: boto3.Session, name: str, lock: threading.Lock) -> None:
-        self._session, self._name, self._lock = session, name, lock
-        self._client: Any = None
+    def __init__(self, clients: "Clients", name: str) -> None:
+        self._clients, self._name = clients, name
 
     def call(self, operation: str, **parameters: Any) -> Any:
         try:
-            return getattr(self._connected(), operation)(**parameters)
-        except (BotoCoreError, ClientError, boto3.exceptions.Boto3Error) as error:
+            return getattr(self.client, operation)(**parameters)
+        except (BotoCoreError, ClientError) as error:
             raise AwsError(error) from error
 
-    def _connected(self) -> Any:
-        # Clients may be shared between threads, but the session that makes them may not.
-        with self._lock:
-            if self._client is None:
-                config = Config(
-                    retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
-                    connect_timeout=5,
-                    read_timeout=_READ_TIMEOUT_SECONDS.get(self._name, 30),
-                    max_pool_connections=4 * _THREADS,
-                    tcp_keepalive=True,
-                )
-                self._client = self._session.client(self._name, config=config)
-            return self._client
+    @property
+    def client(self) -> Any:
+        return self._clients.client(self._name)
 
 
 class Clients:
+    """Each client is made on first use, and so is botocore imported: not every cold start needs them."""
+
     def __init__(self) -> None:
-        try:
-            session = boto3.Session()
-        except BotoCoreError as error:
-            raise AwsError(error) from error
-        self.region: str | None = session.region_name
-        lock = threading.Lock()
-        self.athena = Service(session, "athena", lock)
-        self.cloudformation = Service(session, "cloudformation", lock)
-        self.dynamodb = Service(session, "dynamodb", lock)
-        self.glue = Service(session, "glue", lock)
-        self.s3 = Service(session, "s3", lock)
-        self.secrets = Service(session, "secretsmanager", lock)
-        self.sqs = Service(session, "sqs", lock)
+        self._lock = threading.Lock()
+        self._session: Any = None
+        self._made: dict[str, Any] = {}
+        self.athena = Service(self, "athena")
+        self.cloudformation = Service(self, "cloudformation")
+        self.dynamodb = Service(self, "dynamodb")
+        self.glue = Service(self, "glue")
+        self.s3 = Service(self, "s3")
+        self.secrets = Service(self, "secretsmanager")
+        self.sqs = Service(self, "sqs")
+
+    def client(self, name: str) -> Any:
+        # Clients may be shared between threads, but the session that makes them may not.
+        with self._lock:
+            if name not in self._made:
+                self._made[name] = self._make(name)
+            return self._made[name]
+
+    def _make(self, name: str) -> Any:
+        from botocore.config import Config
+        from botocore.session import get_session
+
+        self._session = self._session or get_session()
+        config = Config(
+            retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
+            connect_timeout=5,
+            read_timeout=_READ_TIMEOUT_SECONDS.get(name, 30),
+            max_pool_connections=4 * _THREADS,
+            tcp_keepalive=True,
+        )
+        return self._session.create_client(name, config=config)
 
 
 def in_batches(tasks: Sequence[Task], size: int) -> list[Sequence[Task]]:

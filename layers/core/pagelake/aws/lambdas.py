@@ -1,5 +1,6 @@
 """What the handlers share: Powertools' logging, metrics and partial batch failure."""
 
+import gc
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -9,6 +10,9 @@ from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from pagelake.aws.sqs import FIRST_ID
+
+# Imports make many objects and no garbage: looking for it as often as usual takes a tenth of a cold start.
+gc.set_threshold(100_000)
 
 Event = dict[str, Any]
 Handler = Callable[[Event, LambdaContext], Any]

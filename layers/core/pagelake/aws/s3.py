@@ -32,7 +32,14 @@ class S3Store:
         self._s3.call("put_object", Bucket=self._bucket, Key=key, Body=data)
 
     def put_file(self, key: str, path: Path) -> None:
-        self._s3.call("upload_file", Bucket=self._bucket, Key=key, Filename=str(path))
+        from boto3.exceptions import Boto3Error
+        from boto3.s3.transfer import S3Transfer
+
+        try:
+            with S3Transfer(self._s3.client) as transfer:
+                transfer.upload_file(str(path), self._bucket, key)
+        except (Boto3Error, BotoCoreError) as error:
+            raise AwsError(error) from error
 
     def get(self, key: str, start: int = 0, length: int | None = None) -> bytes:
         # A range cannot be empty, and a missing key must still be noticed.

@@ -106,8 +106,9 @@ def _outputs(clients: Clients, name: str) -> dict[str, str]:
         stack = clients.cloudformation.call("describe_stacks", StackName=name)["Stacks"][0]
     except AwsError as error:
         if error.code == "ValidationError":
+            region = clients.cloudformation.client.meta.region_name
             raise UsageError(
-                f"there is no stack {name} in {clients.region}; AWS_DEFAULT_REGION picks another"
+                f"there is no stack {name} in {region}; AWS_DEFAULT_REGION picks another"
             ) from None
         raise
     return {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", ())}
