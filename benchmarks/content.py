@@ -111,9 +111,8 @@ def main() -> None:
     print("|---" * (len(scores[OURS]) + 3) + "|")
     for name, by_type in scores.items():
         cells = " | ".join(f"{score:.3f}" for score in by_type.values())
-        print(
-            f"| {name} | {cells} | {1000 * seconds[name] / len(samples):.2f} | {seconds[name] / seconds[OURS]:.1f}× |"
-        )
+        cost = f"{1000 * seconds[name] / len(samples):.2f} | {seconds[name] / seconds[OURS]:.1f}×"
+        print(f"| {name} | {cells} | {cost} |")
 
 
 if __name__ == "__main__":

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from pagelake.extraction.documents import hints
-from pagelake.extraction.documents.blocks import HEADINGS
+from pagelake.extraction.documents import hints, phrases
+from pagelake.extraction.documents.blocks import HEADINGS, Unit
 from pagelake.extraction.documents.layout import Layout, running
 
 SMALL = 1500
 """Characters. So little text gives the model too little to compare."""
 _SURE = 0.8
 _MOSTLY = 0.85
+_HALF = 0.5
 _HARDLY = 0.02
 
 _MAIN, _MANUAL = hints.BIT["<main>"], hints.BIT["manual"]
@@ -41,36 +42,54 @@ def _likeliest(layout: Layout, chances: Sequence[float]) -> list[bool]:
 
 
 def _passed_over(layout: Layout, kept: list[bool]) -> list[int]:
-    """All but the clutter of a small page, a clean main landmark or a manual; elsewhere, code and tables."""
+    """All but the clutter of a small page, a clean main landmark or a manual; elsewhere, the tables."""
     units = layout.units
     region, is_bounded = _region(layout, kept)
     plain = [index for index in region if not layout.hints[index] & _CLUTTER]
-    size = sum([units[index].size for index in plain])
-    if is_bounded:
-        doubtful = sum([units[index].size for index in region if layout.hints[index] & (_CLUTTER | _TEASERS)])
-        if size < SMALL or doubtful <= _HARDLY * size:
-            return plain
     taken = [index for index in plain if kept[index]]
-    if not taken or sum([units[index].size for index in taken]) < _MOSTLY * size:
-        return []
-    if any(layout.boxes[box].hints & _MANUAL for box in layout.trunk) or any(
-        units[i].tag == "pre" for i in plain
-    ):
+    size = _size(layout, plain)
+    share = _size(layout, taken) / (size + 1)
+    if share >= _HALF and _is_manual(layout, plain):
+        return plain + [index for index in range(taken[0], taken[-1]) if _belongs_to_manual(layout, index)]
+    doubtful = [index for index in region if layout.hints[index] & (_CLUTTER | _TEASERS)]
+    if is_bounded and (size < SMALL or _size(layout, doubtful) <= _HARDLY * size):
         return plain
-    return [index for index in plain if units[index].tag == "table" and taken[0] < index < taken[-1]]
+    return (
+        [i for i in plain if units[i].tag == "table" and taken[0] < i < taken[-1]] if share >= _MOSTLY else []
+    )
 
 
-def _region(layout: Layout, kept: list[bool]) -> tuple[range, bool]:
+def _size(layout: Layout, indexes: list[int]) -> int:
+    return sum([layout.units[index].size for index in indexes])
+
+
+def _is_manual(layout: Layout, plain: list[int]) -> bool:
+    is_named = any(layout.boxes[box].hints & _MANUAL for box in layout.trunk)
+    return is_named or any(layout.units[index].tag == "pre" for index in plain)
+
+
+def _belongs_to_manual(layout: Layout, index: int) -> bool:
+    """In the midst of a manual, code is content wherever it is, and so is prose in the margin."""
+    unit, clutter = layout.units[index], layout.hints[index] & _CLUTTER
+    return unit.tag == "pre" or (clutter != 0 and not clutter & ~hints.ASIDE and _reads_as_text(unit))
+
+
+def _region(layout: Layout, kept: list[bool]) -> tuple[Sequence[int], bool]:
     """Where the content is, and whether the page sets those bounds, by a landmark or by being small."""
     if landmarks := [box for box in layout.boxes if box.hints & _MAIN]:
         main = max(landmarks, key=lambda box: box.end - box.start)
         return range(main.start, main.end), True
-    if layout.size[-1] < SMALL:
-        return range(len(kept)), True
     sizes = running([unit.size * keep for unit, keep in zip(layout.units, kept, strict=True)])
     boxes = (layout.boxes[index] for index in layout.trunk)
     box = next(box for box in boxes if sizes[box.end] - sizes[box.start] >= 0.95 * sizes[-1])
-    return range(box.start, box.end), False
+    if layout.size[-1] >= SMALL:
+        return range(box.start, box.end), False
+    units = enumerate(layout.units)
+    return [index for index, unit in units if box.start <= index < box.end or _reads_as_text(unit)], True
+
+
+def _reads_as_text(unit: Unit) -> bool:
+    return 2 * unit.linked < unit.size and not phrases.phrases_in(unit.text) & phrases.LEGAL
 
 
 def _keep_headings(layout: Layout, kept: list[bool]) -> None:
@@ -80,5 +99,8 @@ def _keep_headings(layout: Layout, kept: list[bool]) -> None:
         if kept[index + 1] and not kept[index] and units[index].tag in HEADINGS:
             is_above = HEADINGS[units[index].tag] < HEADINGS.get(units[index + 1].tag, 7)
             kept[index] = is_above and not found[index] & ~found[index + 1] & hints.FURNITURE
-    if units[layout.top].tag == "h1" and not units[layout.top].linked:
+    title = units[layout.top]
+    if (
+        title.tag == "h1" or (title.size > 8 and title.text[:30] in layout.title)
+    ) and 2 * title.linked < title.size:
         kept[layout.top] = True

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from pagelake import regexes
 from pagelake.config.problems import Problem, within
@@ -37,6 +37,11 @@ _IMPLIED: dict[str, Strategy] = {
     "step": "sliding_window",
     "overlap": "overlapping_window",
 }
+_CRAWL4AI_NAMES = {
+    "RegexChunking": "regex",
+    "SlidingWindowChunking": "sliding_window",
+    "OverlappingWindowChunking": "overlapping_window",
+}
 _LEADING_HEADINGS = re.compile(r"\s*(?:#{1,6} .*\n+(?=#{1,6} ))*")
 
 
@@ -51,6 +56,11 @@ class Params(Strict):
     """For sliding_window: words from the start of one chunk to the start of the next. The default is 50."""
     overlap: int | None = Field(None, ge=0)
     """For overlapping_window: words that a chunk shares with the next. The default is 100."""
+
+    @field_validator("strategy", mode="before")
+    @classmethod
+    def _from_class_name(cls, name: Any) -> Any:
+        return _CRAWL4AI_NAMES.get(name, name) if isinstance(name, str) else name
 
     @property
     def chosen(self) -> Strategy:

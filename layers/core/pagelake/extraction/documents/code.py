@@ -9,7 +9,7 @@ GUTTER_CLASSES = ("linenos", "lineno", "linenodiv", "rouge-gutter", "hljs-ln-num
 # Outside code, these could be anything.
 _SHORT_GUTTER_CLASSES = ("line-number", "linenumber", "gutter", "ln", "lnt")
 _LINE_CLASSES = ".line, .code-line, .token-line, .cm-line, .ec-line"
-_NOT_CODE = ", .".join(("button, script, style, svg", *GUTTER_CLASSES, *_SHORT_GUTTER_CLASSES))
+_NOT_CODE = ", .".join(("button, script, style, svg, .ttc", *GUTTER_CLASSES, *_SHORT_GUTTER_CLASSES))
 _NAMED = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s)([\w+#.-]+)"
 )
@@ -28,6 +28,22 @@ def code_of(element: Element) -> str:
     )
     lines = "".join(pieces).replace("\xa0", " ").rstrip().split("\n")
     return "\n".join(lines[next((at for at, line in enumerate(lines) if line.strip()), 0) :])
+
+
+def has_lines(element: Element) -> bool:
+    return element.select_one(_LINE_CLASSES) is not None
+
+
+def is_listing(code: Element) -> bool:
+    """Whether a `code` element with no `pre` around it is shown as a block."""
+    return "\n" in code.text.strip() and bool(
+        language_of(code) or "white-space" in (code.attr("style") or "")
+    )
+
+
+def is_line_numbers(code: str) -> bool:
+    lines = code.split("\n")
+    return lines[0].strip() == "1" and all(line.strip() == str(at) for at, line in enumerate(lines, 1))
 
 
 def language_of(element: Element) -> str:

@@ -1,10 +1,15 @@
 """Collects the runs of text that a walk meets into blocks, units and boxes."""
 
+import re
+
 from pagelake.extraction.documents import hints
 from pagelake.extraction.documents.blocks import HEADINGS, Block, Box, Frame, Outline, Style, Unit
 from pagelake.html import Element
 
 _NO_PICTURES = hints.bits("header menu share promo byline action popup <header> <footer> <aside>")
+_NOTE = hints.bits("note")
+"""An aside that is a footnote, a warning or a quotation is part of the text."""
+_WORD = re.compile(r"[a-z]{3,}")
 _LONGEST_ITEM = 400
 """A list of longer items is judged item by item."""
 
@@ -50,6 +55,8 @@ class Gatherer:
         """`start` and `pictures` are how many units and waiting pictures there were when it opened."""
         units, boxes = self.units, self.boxes
         end = len(units)
+        if found & _NOTE:
+            found &= ~hints.ASIDE
         if self.pictures:
             if end > start:
                 units[-1].blocks += self.pictures
@@ -65,12 +72,12 @@ class Gatherer:
             boxes.append(Box(start, end, found, classes))
 
     def hints_of_id(self, name: str, start: int) -> int:
-        """None if it is made from the section's heading, since it then tells the topic and not the purpose."""
-        found = hints.OF_NAMES[name]
+        """0 if it is made from the section's heading, since it then tells the topic and not the purpose."""
+        found = hints.OF_NAMES[name] % hints.LINES
         if found and start < len(self.units):
             first = self.units[start]
-            is_title = first.tag in HEADINGS or first.tag == "dt"
-            if is_title and name.lower().removeprefix("module-")[:4] in first.text.lower():
+            title = first.text.lower() if first.tag in HEADINGS else ""
+            if first.tag == "dt" or any(word in title for word in _WORD.findall(name.lower())):
                 return 0
         return found
 

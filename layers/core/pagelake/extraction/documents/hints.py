@@ -20,8 +20,8 @@ _WORDS = {
     " next",
     "content": "main maincontent content contents body text prose richtext rte wysiwyg markdown copy",
     "article": "article entry post story blog hentry news",
-    "manual": "doc docs document documentation reference api admonition callout note highlight code example"
-    " footnote",
+    "manual": "doc docs document documentation reference api highlight code example",
+    "note": "note admonition callout footnote warning tip abstract quote",
     "product": "product products pdp price prices pricing sku",
     "detail": "description desc detail details spec specs specification specifications feature features"
     " overview summary intro excerpt lead subtitle info",
@@ -64,7 +64,7 @@ _TAGS = (
     "td",
 )
 
-NAMES = (*_WORDS, "undisplayed", "unseen", *(f"<{tag}>" for tag in _TAGS))
+NAMES = (*_WORDS, "undisplayed", *(f"<{tag}>" for tag in _TAGS))
 BIT = {name: 1 << index for index, name in enumerate(NAMES)}
 
 
@@ -75,8 +75,11 @@ def bits(names: str) -> int:
 FURNITURE = bits(
     "consent popup signup share related promo footer aside menu pager filter cart <footer> <aside>"
 )
-UNSEEN = BIT["unseen"]
+LINES = 1 << len(NAMES)
+"""Perhaps a code block that is made of an element for each line, with no `pre`."""
+UNSEEN = LINES << 1
 """Text for screen readers alone, icons, line numbers and the marks beside headings."""
+ASIDE = bits("aside <aside>")
 NEVER_WRAPS = bits("consent <footer>")
 """These describe all that is inside them, even where it is most of the page's text."""
 
@@ -88,6 +91,7 @@ OF_ROLE = {
     "contentinfo": BIT["<footer>"],
     "complementary": BIT["<aside>"],
     "form": BIT["<form>"],
+    **dict.fromkeys(("note", "doc-footnote", "doc-endnotes"), BIT["note"]),
     "tabpanel": BIT["panel"],
 }
 
@@ -98,6 +102,8 @@ _UNSEEN = (
 )
 _WHOLE_NAMES = {
     **dict.fromkeys(("hidden", "hide", "d-none"), BIT["undisplayed"]),
+    "topic": bits("note thread"),
+    **dict.fromkeys(("fragment", "cm-content"), LINES),
     **dict.fromkeys((*_UNSEEN.split(), *GUTTER_CLASSES), UNSEEN),
 }
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")

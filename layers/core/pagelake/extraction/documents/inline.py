@@ -64,7 +64,11 @@ class InlineWriter:
         pieces: list[str] = []
         marks = ITALIC | STRUCK if heading else _EMPHASIS
         for link, runs, flags in _by_link(block):
-            text = self._styled(runs, marks & flags) if flags else _escaped("".join([run for run, _ in runs]))
+            text = (
+                self._styled(runs, marks & flags)
+                if flags
+                else _escaped("".join([run for run, _ in runs]), link)
+            )
             if link is not None:
                 text = self._linked(text, link, heading)
             if text.startswith("[") and pieces and pieces[-1].endswith("!"):
@@ -85,20 +89,15 @@ class InlineWriter:
             return text
         if not label.startswith("![") or not label.endswith(")"):
             self._last_link = link
-        if "![" not in label and "`" not in label:
-            label = _without_brackets(label)
         label = label.replace("\n", " ")
         return _padded(f"[{label}]{_in_parentheses(target)}", text)
 
     def _styled(self, runs: Sequence[_Run], marks: int) -> str:
-        """`marks` are the kinds of emphasis still to be written, the first of them outermost."""
+        """`marks` are the kinds of emphasis to write."""
         if not marks:
             return "".join([self._atom(flags, list(group)) for flags, group in groupby(runs, _atom_flags)])
-        flag = marks & -marks
-        groups = groupby(runs, lambda run: run[1][1] & flag)
-        return _emphasised(
-            [(self._styled(list(part), marks ^ flag), on) for on, part in groups], _MARKS[flag]
-        )
+        groups = groupby(runs, lambda run: run[1][1] & marks)
+        return _emphasised([(self._styled(list(group), 0), flags) for flags, group in groups])
 
     def _atom(self, flags: int, runs: list[_Run]) -> str:
         if flags == IMAGE:
@@ -106,18 +105,19 @@ class InlineWriter:
         if flags == BREAK:
             return "\n" * len(runs)
         text = "".join([run for run, _ in runs])
+        link = runs[0][1][0]
         if flags == MATH:
             return text
         if not flags or not (words := " ".join(text.split())):
-            return _escaped(text)
+            return _escaped(text, link)
         if flags & CODE:
             return _padded(code_span(words), text)
         # Without a mark, ten squared would read as a hundred and two.
-        if flags & RAISED and runs[0][1][0] is None and words not in _ORDINALS and words[-1].isalnum():
+        if flags & RAISED and link is None and words not in _ORDINALS and words[-1].isalnum():
             return _padded(
                 f"^{escape(words)}" if words.lstrip("-−").isalnum() else f"^({escape(words)})", text
             )
-        return _escaped(text)
+        return _escaped(text, link)
 
     def _image(self, image: Element) -> str:
         source = targets.image_source(image, self._base)
@@ -141,9 +141,11 @@ def _by_link(block: Block) -> Iterator[tuple[Element | None, list[_Run], int]]:
     yield link, runs, flags
 
 
-def _escaped(text: str) -> str:
+def _escaped(text: str, link: Element | None) -> str:
     words = " ".join(text.split())
-    return _padded(escape(words), text) if words else text and " "
+    if not words:
+        return text and " "
+    return _padded(escape(words) if link is None else _without_brackets(escape(words)), text)
 
 
 def _in_parentheses(url: str) -> str:
@@ -165,15 +167,24 @@ def _padded(markup: str, text: str) -> str:
     return f"{' ' if text[0].isspace() else ''}{markup}{' ' if text[-1].isspace() else ''}"
 
 
-def _emphasised(parts: list[tuple[str, int]], mark: str) -> str:
-    texts = [text for text, _ in parts]
-    for at, (text, on) in enumerate(parts):
-        if on and (core := text.strip()):
-            before = texts[at - 1][-1:] if at and not text[0].isspace() else ""
-            after = texts[at + 1][:1] if at + 1 < len(texts) and not text[-1].isspace() else ""
-            # CommonMark shows a mark between a letter and punctuation as it is, so it is left out there.
-            if not (before.isalnum() and not core[0].isalnum()) and not (
-                after.isalnum() and not core[-1].isalnum()
-            ):
-                texts[at] = _padded(f"{mark}{core}{mark}", text)
-    return "".join(texts)
+def _emphasised(parts: list[tuple[str, int]]) -> str:
+    parts = [(text, flags) for text, flags in parts if text]
+    written = ""
+    pieces = []
+    for at, (text, flags) in enumerate(parts):
+        if flags and (core := text.strip()):
+            before = " " if text[0].isspace() else written[-1:]
+            after = " " if text[-1].isspace() or at + 1 == len(parts) else parts[at + 1][0][0]
+            mark = "".join([mark for flag, mark in _MARKS.items() if flags & flag])
+            is_mixed = len(set(mark)) > 1
+            if _is_read_as_mark(before, core[0], is_mixed) and _is_read_as_mark(after, core[-1], is_mixed):
+                text = _padded(f"{mark}{core}{mark[::-1]}", text)
+        pieces.append(written := text)
+    return "".join(pieces)
+
+
+def _is_read_as_mark(outside: str, inside: str, is_mixed: bool) -> bool:
+    """CommonMark shows a mark between a letter and punctuation, or beside another, as it is."""
+    if outside in ("*", "~") or inside == "~":
+        return False
+    return not outside.isalnum() or (inside.isalnum() and not is_mixed)

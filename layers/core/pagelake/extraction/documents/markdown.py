@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
@@ -28,6 +28,10 @@ class Params(Strict):
     """Write the elements that this XPath matches, whole, in place of the main content."""
     skip_tags: tuple[str, ...] = ()
     """Names of elements to leave out, with all that is inside them."""
+    describe: Literal["heuristic", "claude"] = "heuristic"
+    """What writes the description and keywords."""
+    model: str | None = None
+    """For `describe: claude`. By default, the small model that pagelake.yaml names."""
 
     @field_validator("content_xpath")
     @classmethod
@@ -50,6 +54,8 @@ class Params(Strict):
     def _has_one_way_to_choose(self) -> Self:
         if self.content_xpath is not None and self.main_content and "main_content" in self.model_fields_set:
             raise ValueError("content_xpath takes the place of main_content; give one of the two")
+        if self.model and self.describe != "claude":
+            raise ValueError("model goes with describe: claude")
         return self
 
 
@@ -62,7 +68,12 @@ class MarkdownExtractor:
     def extract(self, page: Page, passages: Sequence[Passage] | None, memory: Memory) -> Result:
         params = self._params
         markdown = to_markdown(page, params.main_content, params.content_xpath, params.skip_tags)
-        result = checked_result([document_of(page, markdown)], DOCUMENTS, page, "markdown")
+        document = document_of(page, markdown)
+        if params.describe == "claude":
+            from pagelake.extraction.asking.describe import described
+
+            document |= described(document["title"], markdown, params.model, memory.answer)
+        result = checked_result([document], DOCUMENTS, page, "markdown")
         result.passages = [Passage(markdown)]
         return result
 

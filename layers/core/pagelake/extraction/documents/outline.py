@@ -5,15 +5,17 @@ from collections.abc import Collection, Iterable, Sequence
 from pagelake import html
 from pagelake.extraction.documents import blocks, visibility
 from pagelake.extraction.documents.blocks import HEADINGS, PLAIN, Block, Frame, Outline, Style, Table
-from pagelake.extraction.documents.code import code_of
+from pagelake.extraction.documents.code import code_of, has_lines, is_line_numbers, is_listing
 from pagelake.extraction.documents.formulas import formula_of
 from pagelake.extraction.documents.gather import Gatherer
-from pagelake.extraction.documents.hints import OF_NAMES, OF_TAG, UNSEEN
+from pagelake.extraction.documents.hints import LINES, OF_NAMES, OF_TAG, UNSEEN
 from pagelake.extraction.documents.tables import holds_data
 from pagelake.extraction.documents.visibility import FURNITURE, HIDDEN
 from pagelake.html import Element, Node, Text
 
-_BLOCK, _SPAN, _LINK, _STYLE, _IMAGE, _BUTTON, _BREAK, _MATH, _SILENT, _GAP, _SKIPPED_BLOCK = range(11)
+_BLOCK, _SPAN, _LINK, _STYLE, _IMAGE, _BUTTON, _BREAK, _MATH, _SILENT, _GAP, _SKIPPED_BLOCK, _FALLBACK = (
+    range(12)
+)
 _FLAGS = {
     **dict.fromkeys(("b", "strong"), blocks.BOLD),
     **dict.fromkeys(("i", "em", "var", "dfn"), blocks.ITALIC),
@@ -32,11 +34,11 @@ _KINDS = {
     "math": _MATH,
     "script": _MATH,
     "button": _BUTTON,
-    "noscript": _BLOCK,
+    "noscript": _FALLBACK,
 }
 _LISTS = frozenset({"ul", "ol", "menu"})
 _CODE_BLOCKS = frozenset({"pre", "listing", "xmp"})
-_STRUCTURES = _LISTS | _CODE_BLOCKS | {"li", "blockquote", "table", "tr", "td", "th", "noscript"}
+_STRUCTURES = _LISTS | _CODE_BLOCKS | {"li", "blockquote", "table", "tr", "td", "th"}
 _FEW_CHARACTERS = 2000
 
 _Context = tuple[Frame | None, Table | None, int | None, int]
@@ -115,6 +117,8 @@ class _Walk(Gatherer):
                 if self.runs:
                     self.end_block(block)
                 start, pictures = len(self.units), len(self.pictures)
+                if found & LINES:
+                    found, tag = found ^ LINES, "pre" if has_lines(node) else tag
                 if tag in _STRUCTURES:
                     context = self.frame, self.table, self.number, self.step
                     self.visit(self.open_structure(node, tag), node, style)
@@ -143,7 +147,11 @@ class _Walk(Gatherer):
                     self.add_run(" ", style)
                 self.visit(node, block, style if node.attr("href") is None else (node, style[1], None))
             elif kind == _STYLE:
-                self.visit(node, block, (style[0], style[1] | _FLAGS[tag], None))
+                if tag == "code" and not self.runs and (classes or has_more) and is_listing(node):
+                    self.add_code(node)
+                else:
+                    flags = style[1] if style[1] & blocks.CODE else style[1] | _FLAGS[tag]
+                    self.visit(node, block, (style[0], flags, None))
             elif kind == _IMAGE:
                 self.add_run("", (style[0], blocks.IMAGE, node))
             else:
@@ -164,6 +172,9 @@ class _Walk(Gatherer):
         if kind == _MATH:
             if formula := formula_of(node):
                 self.add_run(formula, (style[0], blocks.MATH, node))
+        elif kind == _FALLBACK:
+            self.hidden.append(node)
+            self.visit(node if node in self.withheld else (), block, style)
         elif self.runs and kind == _SKIPPED_BLOCK:
             self.end_block(block)
         elif self.runs and kind != _SILENT:
@@ -176,12 +187,8 @@ class _Walk(Gatherer):
         elif tag in _LISTS:
             self.open_list(node, tag)
         elif tag in _CODE_BLOCKS:
-            if code := code_of(node):
-                self.add_unit(Block("pre", node, code, [], [], self.frame))
+            self.add_code(node)
             return ()
-        elif tag == "noscript":
-            self.hidden.append(node)
-            return node if node in self.withheld else ()
         elif tag == "blockquote":
             self.frame = Frame(self.frame, node, "> ")
         elif tag == "table":
@@ -193,6 +200,11 @@ class _Walk(Gatherer):
             self.frame = Frame(self.frame, node, "", self.table)
         return node
 
+    def add_code(self, node: Element) -> None:
+        code = code_of(node)
+        if code and not (self.table and is_line_numbers(code) and node.closest("td + td, th + td") is None):
+            self.add_unit(Block("pre", node, code, [], [], self.frame))
+
     def next_marker(self, item: Element) -> str:
         if self.number is None:
             return "- "
@@ -201,10 +213,11 @@ class _Walk(Gatherer):
         return f"{max(number, 0)}. "
 
     def open_list(self, node: Element, tag: str) -> None:
-        # A list written straight inside another belongs to the item before it.
-        if isinstance(parent := node.parent, Element) and parent.tag in _LISTS and self.units:
+        # A sublist that has no item of its own around it, or an empty one, belongs to the item before it.
+        outer = parent.closest("ul, ol, menu, td, th, blockquote") if (parent := node.parent) else None
+        if outer is not None and outer.tag in _LISTS and self.units:
             frame = self.units[-1].blocks[-1].frame
-            while frame and frame.element.parent != parent:
+            while frame and frame.element.parent != outer:
                 frame = frame.parent
             self.frame = frame or self.frame
         self.number = None
@@ -224,8 +237,8 @@ class _Walk(Gatherer):
 
 
 def _skipping(kind: int | None) -> int:
-    """How a dropped element parts the words around it: as it would have done, or else by a space."""
-    return _SKIPPED_BLOCK if kind == _BLOCK else _GAP
+    """How a dropped element parts the words around it: a block ends them, and a style does not."""
+    return _SKIPPED_BLOCK if kind == _BLOCK else _SILENT if kind == _STYLE else _GAP
 
 
 def _displayed(element: Element) -> Iterable[Node]:

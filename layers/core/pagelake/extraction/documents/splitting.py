@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pagelake import regexes
+from pagelake.extraction.documents.plain import plain_text
 
 Span = tuple[int, int]
 
 _FENCE_OR_HEADING = re.compile(r"^(?:[ >]|[-*+] |\d+\. )*(`{3,})([^`\n]*)$|^(#{1,6}) (.+)$", re.MULTILINE)
-_LINK_OR_MARK = re.compile(r"!?\[((?:\\.|[^\\\[\]])*)\]\((?:\\.|[^\\()\s])*\)|\\(.)|`([^`]*)`|\*+")
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
@@ -37,7 +37,7 @@ class Sections:
                 level = len(line[3])
                 open_headings = [
                     *(each for each in open_headings if each[0] < level),
-                    (level, _plain(line[4])),
+                    (level, plain_text(line[4][:1000]).strip()),
                 ]
                 self.starts.append(line.start())
                 titles = tuple(title for _, title in open_headings)
@@ -106,10 +106,3 @@ def _packed(text: str, sections: Sections, section: Span, size: int) -> Iterator
             count += words
             has_body = has_body or not text.startswith("#", left)
     yield start, end
-
-
-def _plain(title: str) -> str:
-    def unmarked(found: re.Match[str]) -> str:
-        return _plain(found[1]) if found[1] else found[2] or found[3] or ""
-
-    return _LINK_OR_MARK.sub(unmarked, title[:1000]).strip()

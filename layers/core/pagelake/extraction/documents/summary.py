@@ -5,15 +5,16 @@ import textwrap
 from collections import Counter
 from typing import NamedTuple
 
+from pagelake.extraction.documents.plain import plain_text
 from pagelake.extraction.documents.stated import Stated
 
 HEURISTIC = "heuristic"
 MAX_DESCRIPTION = 300
 MAX_KEYWORDS = 10
-_SAMPLE = 4000
+_SAMPLE = 3000
 """Characters read from the start of the text: enough for its subject, and the same cost for any page."""
 
-_NOT_WORDS = re.compile(r"```.*?(?:```|$)|!\[[^\]\n]*\]\(\S*\)|\]\(\S*\)|[\[*`\\]", re.DOTALL)
+_CODE_OR_CUT_LINK = re.compile(r"```.*?(?:```|\Z)|\]\(\S{0,500}\Z", re.DOTALL)
 _WORD = re.compile(r"[^\W\d_]{3,30}")
 _SENTENCE = re.compile(r".{80,}?(?:[.!?](?= )|[。！？])")
 _COMMON_WORDS = """
@@ -46,7 +47,7 @@ def summarise(stated: Stated, markdown: str) -> Summary:
     """The page's own description and keywords where it has them, else its first prose and commonest words."""
     description, keywords = stated.description, stated.keywords
     if not (description and keywords):
-        text = _NOT_WORDS.sub("", markdown[:_SAMPLE].replace("<br>", " "))
+        text = plain_text(_CODE_OR_CUT_LINK.sub("", markdown[:_SAMPLE]))
         description, keywords = description or _opening(text), keywords or _commonest(text)
     return Summary(description, keywords, HEURISTIC)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pagelake.extraction.documents.blocks import Table, Unit
 from pagelake.html import Element
 
+_MOST_CODE_LINES = 4
 _LONGEST_REPEATED = 200
 """A spanned cell's text goes in every cell that it covers, unless it is longer than this."""
 
@@ -12,6 +13,9 @@ _LONGEST_REPEATED = 200
 def holds_data(element: Element, table: Table, units: Sequence[Unit]) -> bool:
     """Whether the table is rows of values, rather than a way to place parts of the page."""
     if not units or element.attr("role") in ("presentation", "none"):
+        return False
+    # A cell is one line of markdown, which is no place for a program.
+    if any(unit.tag == "pre" and unit.text.count("\n") >= _MOST_CODE_LINES for unit in units):
         return False
     if len(table.rows) > 1 and any(len(row) > 1 and _is_header(row) for row in table.rows[:3]):
         return True
@@ -23,15 +27,17 @@ def holds_data(element: Element, table: Table, units: Sequence[Unit]) -> bool:
     has_names = any(cell.tag == "th" for row in table.rows for cell in row)
     if cells == len(table.rows):
         return has_names and cells > 1
-    return has_names or (len(table.rows) > 1 and sum(unit.lines for unit in units) <= 4 * cells)
+    return has_names or sum(unit.lines for unit in units) <= (4 * cells if len(table.rows) > 1 else cells)
 
 
 def pipe_table(table: Table, texts: Mapping[Element, str]) -> str:
-    """`texts` has the one-line markdown of each cell that is not empty."""
+    """`texts` has the one-line markdown of each cell that is not empty. A lone row is a line of text."""
     rows = [row for row in table.rows if row]
     # Spans and padding may add to a table, but a few cells may not become millions.
     budget = 10_000 + 20 * sum(map(len, rows))
     grid = _spread(rows, texts, budget) or [[texts.get(cell, "") for cell in row] for row in rows]
+    if len(grid) == 1 and all(cell.tag == "td" for cell in rows[0]):
+        return " ".join(filter(None, grid[0]))
     width = max(map(len, grid))
     header = grid.pop(0) if _is_header(rows[0]) or _is_bold(grid[0]) else []
     padded = width if width * len(grid) <= budget else 0

@@ -8,10 +8,11 @@ from pagelake.html import Element
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-url")
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
-_CANDIDATE = re.compile(r"(\S*[^\s,])(?:\s+([\d.]+)[wx])?\s*(?:,|$)")
+_CANDIDATE = re.compile(r"(?<![^\s,])([^\s,](?:\S*[^\s,])?)(?:\s+(\d+(?:\.\d+)?)[wx])?\s*(?:,|$)")
 _PLACEHOLDER = re.compile(
     r"(?:^|[/_-])(?:blank|spacer|placeholder|transparent|pixel|lazy|loading|1x1)[\w-]*\.\w+$"
 )
+_LONGEST_SET = 4000
 _RUNS_CODE = ("javascript:", "vbscript:", "data:", "blob:", "about:")
 
 
@@ -42,14 +43,16 @@ def image_source(image: Element, base: str) -> str | None:
 
 
 def _copy_for_no_scripts(image: Element, base: str) -> str | None:
-    after = next((node for node in islice(image.next_siblings, 2) if isinstance(node, Element)), None)
-    copy = after.find("img") if after and after.tag == "noscript" else None
+    beside = (*islice(image.next_siblings, 2), *islice(image.previous_siblings, 2))
+    copy = next(
+        (node.find("img") for node in beside if isinstance(node, Element) and node.tag == "noscript"), None
+    )
     return _absolute(source, base) if copy and (source := copy.attr("src")) else None
 
 
 def _largest(source_set: str) -> str:
-    candidates = _CANDIDATE.findall(source_set[: urls.MAX_URL_LENGTH]) if "data:" not in source_set else []
-    return str(max(candidates, key=lambda each: (len(each[1]), each[1]), default=("about:",))[0])
+    candidates = _CANDIDATE.findall(source_set[:_LONGEST_SET]) if "data:" not in source_set else []
+    return str(max(candidates, key=lambda each: float(each[1] or 1), default=("about:",))[0])
 
 
 def _absolute(reference: str, base: str) -> str | None:

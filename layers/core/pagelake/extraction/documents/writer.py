@@ -67,7 +67,8 @@ class _Writer:
                 outer = cell.parent
                 lines.setdefault(cell.element, []).extend(self._cell_lines(block))
         texts = {cell: "<br>".join(filter(None, parts)).replace("|", "\\|") for cell, parts in lines.items()}
-        return pipe_table(table, texts), outer
+        written = pipe_table(table, texts)
+        return written if "\n" in written else _as_text(written), outer
 
     def _cell_lines(self, block: Block) -> list[str]:
         if block.tag == "pre":

@@ -1,0 +1,148 @@
+import json
+import math
+import random
+
+import pytest
+
+from pagelake.extraction.documents.forest import Forest
+from pagelake.extraction.documents.main_content import MODEL_FILE, trained_forest
+from tests.support.documents import main_content, prose, whole
+
+
+def links(*names):
+    return "<ul>" + "".join(f'<li><a href="/{name}">{name}</a></li>' for name in names) + "</ul>"
+
+
+TOP = f"""<div class="cookie-banner"><p>JUNK We use cookies to improve your experience. By staying, you agree
+to our privacy policy.</p><button>JUNK Accept</button></div><a class="skip" href="#c">Skip to content</a>
+<header><a href="/"><img src="/JUNK.png" alt="logo"></a><nav>{links("JUNK-home", "JUNK-shop")}</nav></header>"""
+BOTTOM = f"""<aside><h3>JUNK Popular</h3>{links("JUNK-one", "JUNK-two", "JUNK-three")}</aside>
+<div class="newsletter"><h3>JUNK Stay in touch</h3><p>JUNK Subscribe and hear from us every week.</p></div>
+<footer><p>JUNK © Example. All rights reserved.</p>{links("JUNK-terms")}</footer>"""
+BARE_TOP = f'<div id="top">{links(*(f"JUNK-{n}" for n in range(9)))}</div>'
+BARE_BOTTOM = (
+    f"<div>{links('JUNK-about', 'JUNK-jobs', 'JUNK-press')}<p>JUNK © Example. All rights reserved.</div>"
+)
+
+
+def cards(count):
+    return "".join(
+        f'<div class="card"><h3><a href="/p/{n}">Walnut chair {n}</a></h3><span class="price">${n}9.00</span></div>'
+        for n in range(count)
+    )
+
+
+CONTENT = {
+    "short": "<h1>Bread</h1><p>Closed on Mondays.</p>",
+    "article": "<h1>Bread</h1>" + "".join(f"<h2>Part {n}</h2><p>{prose(n)}</p>" for n in range(6)),
+    "manual": f"""<h1>Bread</h1><p>{prose("ovens")}</p><section id="cookies"><h2>Cookies</h2><pre>bake()</pre>
+        <table><tr><th>Name<th>Default<tr><td>heat<td>220</table></section><p>{prose("flour", 20)}</p>
+        <aside class="footnote"><p>Or rye.</p></aside><h2>See also</h2>{links("knead", "prove")}""",
+    "product": f"""<div class="product"><h1>Bread</h1><p class="price">$4.00</p><p>{prose("crust", 2)}</p>
+        <ul><li>800 g<li>Sliced</ul></div>""",
+    "listing": f'<h1>Bread</h1><div class="grid">{cards(24)}</div>',
+    "thread": "<h1>Bread</h1>"
+    + "".join(f'<div class="post"><div class="message"><p>{prose(n, 2)}</p></div></div>' for n in range(8)),
+    "restaurant": '<h1>Bread</h1><div class="menu"><h2>Lunch</h2><p>Soup 4.50</p><p>Stew 7.00</p></div>',
+    "chinese": "<h1>面包</h1>"
+    + "".join(f"<p>第{n}步，{'把面粉和水混合，静置三十分钟。' * 5}</p>" for n in range(9)),
+}
+
+
+@pytest.mark.parametrize("kind", CONTENT)
+def test_a_clean_main_comes_out_whole_and_alone(kind):
+    page = f"<title>Bread | Example</title>{TOP}<main>{CONTENT[kind]}</main>{BOTTOM}"
+    assert main_content(page) == whole(CONTENT[kind])
+
+
+@pytest.mark.parametrize("kind", CONTENT)
+def test_content_is_found_with_no_main_landmark(kind):
+    page = f"<title>Bread | Example</title>{TOP}<div>{CONTENT[kind]}</div>{BOTTOM}"
+    assert main_content(page) == whole(CONTENT[kind])
+
+
+@pytest.mark.parametrize("kind", ["short", "article", "manual", "product", "thread", "chinese"])
+def test_content_is_found_with_no_telling_tag_or_class(kind):
+    page = f"<title>Bread | Example</title>{BARE_TOP}<div>{CONTENT[kind]}</div>{BARE_BOTTOM}"
+    assert main_content(page) == whole(CONTENT[kind])
+
+
+@pytest.mark.parametrize("kind", CONTENT)
+def test_a_page_that_is_all_content_comes_out_whole(kind):
+    assert main_content(CONTENT[kind]) == whole(CONTENT[kind])
+
+
+@pytest.mark.parametrize("kind", ["short", "article"])
+@pytest.mark.parametrize(
+    "clutter",
+    [
+        f'<div class="pagination">{links("1", "2", "3")}</div>',
+        '<p><a href="?p=1">1</a> | <a href="?p=2">2</a> | 3 <a href="?p=2">Weiter »</a></p>',
+        '<div><a href="?p=1">« Previous</a></div><div>Page 2 of 9</div>',
+        '<div class="carousel"><button>‹</button><a href="#c">Next slide</a><span>● ○ ○</span></div>',
+        f'<div class="share-buttons">Share this {links("mail", "post")}</div>',
+        '<ol class="breadcrumb"><li><a href="/">Home</a><li>Bread</ol>',
+        f'<section class="related-posts"><h2>Related</h2>{links("Cake", "Buns")}</section>',
+        '<div class="ad-slot">Buy one and get one free, this week only.</div><a href="#">Back to top</a>',
+        "<h2>Empty</h2><div> </div><h2>Also empty</h2><h3>Within</h3>",
+        '<div style="display: none">Thanks for your vote!</div><dialog>Sign in</dialog>',
+    ],
+)
+def test_controls_and_banners_inside_main_are_dropped(kind, clutter):
+    assert main_content(f"<main>{CONTENT[kind]}{clutter}</main>") == whole(CONTENT[kind])
+
+
+def test_a_repeated_section_or_paragraph_is_written_once():
+    section = f"<h2>Offer</h2><p>Half price.</p><p>{prose('offers')}</p>"
+    once = f"<h1>Shop</h1>{section}<h2>Hours</h2><p>{prose('hours')}</p>"
+    assert main_content(f"<main>{once}<p>{prose('hours')}</p>{section}</main>") == whole(once)
+
+
+def test_text_that_repeats_for_a_reason_stays():
+    entry = (
+        "<h2>{}</h2><h3>Returns</h3><p>Nothing, but raises an error if the file is closed.</p><pre>f()</pre>"
+    )
+    source = f"<h1>Files</h1>{entry.format('read')}{entry.format('write')}<pre>f()</pre><ul><li>1<li>2</ul>"
+    assert main_content(f"<main>{source}</main>") == whole(source)
+
+
+def test_closed_tabs_and_accordions_are_content():
+    markdown = main_content(
+        """<main><h1>Help</h1><button aria-expanded=false>Can I return it?</button>
+        <div class="accordion-body" hidden>Within a month.</div><div role=tabpanel hidden><pre>npm i</pre></div>"""
+    )
+    assert markdown == "# Help\n\nCan I return it?\n\nWithin a month.\n\n```\nnpm i\n```"
+
+
+@pytest.mark.parametrize("wrapper", ["<noscript>{}</noscript>", '<div style="display:none">{}</div>'])
+def test_a_page_that_waits_hidden_for_a_script_is_read(wrapper):
+    assert main_content("<div>Loading</div>" + wrapper.format(CONTENT["article"])) == whole(
+        CONTENT["article"]
+    )
+
+
+def test_a_page_that_is_only_a_menu_is_kept():
+    assert main_content(f"<nav>{links('a')}</nav>") == "- [a](https://example.com/a)"
+
+
+def test_the_forest_agrees_with_walking_each_tree_for_each_unit():
+    model = json.loads(MODEL_FILE.read_bytes())
+    chance = random.Random(1)
+    columns = [bytes(chance.randrange(48) for _ in range(200)) for _ in model["columns"]]
+
+    def points(node, unit):
+        if not node:
+            return 0
+        column, value = model["tests"][node[0]]
+        cell = columns[column][unit]
+        passes = cell & value if model["columns"][column].endswith("bits") else cell > value
+        return node[1] + points(node[2], unit) if passes else points(node[3], unit)
+
+    totals = [model["bias"] + sum(points(tree, unit) for tree in model["trees"]) for unit in range(200)]
+    expected = [1 / (1 + math.exp(-total / model["points per logit"])) for total in totals]
+    assert trained_forest().chances(columns) == pytest.approx(expected)
+
+
+def test_a_model_for_other_features_is_refused():
+    with pytest.raises(ValueError, match="train it again"):
+        Forest(json.loads(MODEL_FILE.read_bytes()), ["size"])
