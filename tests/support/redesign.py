@@ -32,7 +32,11 @@ LISTING_FIELDS = ["title", "price", "brand", "rating"]
 LISTING_MAP = {
     "rows": "items",
     "fields": [
-        {"name": "items", "root": ".grid .card", "fields": [{"name": n, "css": f".{n}"} for n in LISTING_FIELDS]}
+        {
+            "name": "items",
+            "root": ".grid .card",
+            "fields": [{"name": n, "css": f".{n}"} for n in LISTING_FIELDS],
+        }
     ],
 }
 _RENAMED = {"price": "cost", "title": "heading", "brand": "maker", "was": "compare-at", "related": "more"}
@@ -81,7 +85,9 @@ def repriced(before, every=5):
     """One product in `every` gets a new price, and shows its previous one as the old price."""
     factors = (0.8, 0.9, 1.1)
     return [
-        replace(each, price=round(each.price * factors[n % 3], 2), was=each.price) if n % every == 2 % every else each
+        replace(each, price=round(each.price * factors[n % 3], 2), was=each.price)
+        if n % every == 2 % every
+        else each
         for n, each in enumerate(before)
     ]
 
@@ -121,7 +127,9 @@ class Layout:
         others = [each for each in everything[start:] + everything[: start - 1]]
         if self.same_brand_related and product.number % 4:
             others.sort(key=lambda each: each.brand != product.brand)
-        related = self._tag("section", "related", "<h2>Others bought</h2>" + "".join(map(self._card, others[:3])))
+        related = self._tag(
+            "section", "related", "<h2>Others bought</h2>" + "".join(map(self._card, others[:3]))
+        )
         parts = [
             self._tag("h1", "title", product.title),
             f'<img src="/img/{product.sku}.jpg" alt="">',
@@ -135,15 +143,23 @@ class Layout:
     def listing_page(self, listed, featured):
         grid = self._tag("div", "grid", "".join(map(self._card, listed)))
         related = self._tag("section", "related", "<h2>Featured</h2>" + "".join(map(self._card, featured)))
-        return self._page("<h1>All products</h1>" + (related + grid if self.related_first else grid + related))
+        return self._page(
+            "<h1>All products</h1>" + (related + grid if self.related_first else grid + related)
+        )
 
     def _card(self, product):
         link = f'<a href="/p/{product.number}">{product.title}</a>'
-        parts = [self._tag("h3", "title", link), self._prices(product), self._facts(product, ["brand", "rating"])]
+        parts = [
+            self._tag("h3", "title", link),
+            self._prices(product),
+            self._facts(product, ["brand", "rating"]),
+        ]
         return self._tag("div", "card", self._arranged(parts))
 
     def _page(self, body, head=""):
-        sheet = f"<style>.{self._class('was')} {{text-decoration: line-through}}</style>" * (self.strike == "sheet")
+        sheet = f"<style>.{self._class('was')} {{text-decoration: line-through}}</style>" * (
+            self.strike == "sheet"
+        )
         menu = "".join(f'<li><a href="/brand/{n}">{brand}</a></li>' for n, brand in enumerate(BRANDS))
         return (
             f"<!doctype html><meta charset=utf-8><title>Shop</title>{sheet}{head}"
@@ -177,7 +193,9 @@ class Layout:
             "inline": ("<li><b>{label}:</b> {value}</li>", "<ul>{}</ul>"),
         }[self.labels]
         shown = [name for name in names if name not in self.removed and getattr(product, name) is not None]
-        values = {name: self._tag("span", name, str(getattr(product, name)).replace("&", "&amp;")) for name in shown}
+        values = {
+            name: self._tag("span", name, str(getattr(product, name)).replace("&", "&amp;")) for name in shown
+        }
         return around.format(" ".join(row.format(label=name.title(), value=values[name]) for name in shown))
 
     def _json_ld(self, product):
@@ -185,7 +203,7 @@ class Layout:
             return ""
         data = {"@context": "https://schema.org", "@type": "Product", "name": product.title}
         if self.json_ld != "priceless" and "price" not in self.removed:
-            is_stale = self.json_ld == "stale" and product.number % 5 == 2
+            is_stale = self.json_ld == "stale" and product.number % 5 == 2 and product.was
             data["offers"] = {"@type": "Offer", "price": f"{product.was if is_stale else product.price:.2f}"}
         return f'<script type="application/ld+json">{json.dumps(data)}</script>'
 

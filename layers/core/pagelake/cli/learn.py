@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pagelake.cli import learn_asking
 from pagelake.cli.progress import say
 from pagelake.errors import PagelakeError
 
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--save", action="store_true", help="write the host's file and its schemas to the configuration")
     add("--print-schema", action="store_true", help="print a starter schema instead of the host's file")
+    learn_asking.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     files = config_files(args) if args.stack or Path(args.config).exists() or not args.save else {}
     config = Config.load(files)
     samples = samples_of(args, config)
-    lesson = _from_examples(args, config, samples)
+    lesson = _lesson(args, config, samples)
     for note in lesson.notes:
         say(note)
     if not lesson.drafts:
@@ -60,14 +62,17 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _from_examples(args: argparse.Namespace, config: Config, samples: Sequence[Sample]) -> Lesson:
+def _lesson(args: argparse.Namespace, config: Config, samples: Sequence[Sample]) -> Lesson:
     from pagelake.learn.drafts import learn_drafts
     from pagelake.learn.host_file import host_data, stored_maps
     from pagelake.urls import host_of
 
     maps = stored_maps(host_data(config, host_of(samples[0].view.page.url)))
     beside_others = args.save and args.schema and any(m.params.get("schema_id") != args.schema for m in maps)
-    lesson = learn_drafts(samples, args.schema, typed_in=not args.pages, fenced=bool(beside_others))
+    if learn_asking.uses_claude(args):
+        lesson = learn_asking.from_claude(args, config, samples, bool(beside_others))
+    else:
+        lesson = learn_drafts(samples, args.schema, typed_in=not args.pages, fenced=bool(beside_others))
     for draft in lesson.drafts:
         if draft.name == args.schema and draft.name in config.schema_files and not args.print_schema:
             draft.schema = None

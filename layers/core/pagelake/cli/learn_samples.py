@@ -4,6 +4,7 @@ import argparse
 import re
 from typing import Any
 
+from pagelake.cli.learn_asking import uses_claude
 from pagelake.cli.page_list import ListLine, list_lines
 from pagelake.config.config import Config
 from pagelake.config.wording import unknown
@@ -12,7 +13,7 @@ from pagelake.extraction.engine import Engine
 from pagelake.extraction.page import Page
 from pagelake.learn.samples import ROWS, Example, Sample, with_examples
 from pagelake.learn.view import View
-from pagelake.schema.locales import check_locale
+from pagelake.schema.locales import load_locale
 from pagelake.schema.names import check_table_name
 from pagelake.urls import host_of
 
@@ -26,13 +27,12 @@ def check_request(args: argparse.Namespace) -> None:
         raise UsageError("give either the URLs of sample pages, or saved ones with --pages")
     if args.pages and args.example:
         raise UsageError('--example goes with URLs; with --pages, each line has its own "record"')
-    if args.url and not args.example:
-        raise UsageError('say what is wanted from the pages, as in --example "title=Blue mug"')
+    uses_claude(args)
     try:
         if args.schema:
             check_table_name(args.schema)
         if args.locale:
-            check_locale(args.locale)
+            load_locale(args.locale)
     except ValueError as error:
         raise UsageError(str(error)) from None
 
@@ -73,15 +73,17 @@ def _listed(args: argparse.Namespace, config: Config) -> list[Sample]:
     labelled: list[Sample] = []
     unlabelled: list[ListLine] = []
     for line in list_lines(args.pages):
-        if record := _record(line):
+        if not args.query and (record := _record(line)):
             is_rows = isinstance(record, list)
             wanted = {ROWS: record} if is_rows else record
             labelled.append(Sample(_view(line.page(), args, config), wanted, is_rows))
         elif len(unlabelled) < MAX_UNLABELLED:
             unlabelled.append(line)
         if len(labelled) > MAX_LABELLED:
-            raise UsageError(f"{args.pages} has over {MAX_LABELLED} lines with a record; three are usually enough")
-    if not labelled:
+            raise UsageError(
+                f"{args.pages} has over {MAX_LABELLED} lines with a record; three are usually enough"
+            )
+    if not labelled and not (args.query and unlabelled):
         raise UsageError(f'no line of {args.pages} has a "record" with the values wanted from its page')
     return labelled + [Sample(_view(line.page(), args, config)) for line in unlabelled]
 
@@ -94,7 +96,11 @@ def _record(line: ListLine) -> Any:
         fault = "record must be an object of named values, or a list of them for rows"
         raise UsageError(f"{line.list_path}:{line.number}: {fault}")
     for _ in range(MAX_DEPTH):
-        holders = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        holders = (
+            each.values() if isinstance(each, dict) else each
+            for each in level
+            if isinstance(each, dict | list)
+        )
         level = [inner for each in holders for inner in each]
     if level:
         raise UsageError(f"{line.list_path}:{line.number}: the record is nested over {MAX_DEPTH} deep")

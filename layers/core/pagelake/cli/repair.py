@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("host", metavar="HOST", help="the host whose map no longer fits its pages")
-    parser.add_argument("--apply", action="store_true", help="save the new map and reprocess the host's pages")
+    parser.add_argument(
+        "--apply", action="store_true", help="save the new map and reprocess the host's pages"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,9 +48,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _report(host: str, repair: "Repair") -> None:
-    print(f"{host}, {repair.schema or 'records'}: compared {repair.pages:,} page(s) with their earlier fetches")
+    print(
+        f"{host}, {repair.schema or 'records'}: compared {repair.pages:,} page(s) with their earlier fetches"
+    )
     width = max((len(each.path) for each in repair.findings), default=0)
     for each in repair.findings:
-        for line in [f"{each.path:<{width}}  {each.status:<8}  {each.detail}", *(f"    {s}" for s in each.samples)]:
+        for line in [
+            f"{each.path:<{width}}  {each.status:<8}  {each.detail}",
+            *(f"    {s}" for s in each.samples),
+        ]:
             print("  " + printable(line))
     print()

@@ -25,6 +25,7 @@ class Way(NamedTuple):
     keys: dict[str, Any]
     cost: float
     basis: str
+    xpath: str | None = None
 
 
 def spots_of(case: Case, target: Target) -> list[Spot]:
@@ -41,16 +42,26 @@ def candidate_rules(target: Target, found: Sequence[tuple[Case, Sequence[Spot]]]
     telling = list(parts.telling_patterns(values)) if target.kind is None and not target.many else []
     rules: dict[str, Rule] = {}
     for case, spots in _varied(found):
-        whole = [spot for spot in spots if spot.is_whole][:_MOST_WHOLE_SPOTS]
-        for spot in whole + [spot for spot in spots if not spot.is_whole][:_MOST_PART_SPOTS]:
-            place_cost = _spot_cost(spot, case.view, target)
-            for keys, cost, basis in _refined_ways(spot, case.view, target, telling):
-                keys = keys | dict(spot.span.options)
-                new = Rule(target, keys, cost + place_cost, basis, case.view.is_json_item)
-                rule = rules.setdefault(repr(keys), new)
-                rule.cost = min(rule.cost, new.cost)
-                rule.places.add(spot.first_node or spot.element)
+        for key, new in _rules_for(case.view, spots, target, telling).items():
+            rule = rules.setdefault(key, new)
+            rule.cost, rule.places = min(rule.cost, new.cost), rule.places | new.places
     return sorted(rules.values(), key=lambda rule: (round(rule.cost, 2), len(repr(rule.way))))
+
+
+def _rules_for(
+    view: View, spots: Sequence[Spot], target: Target, telling: Sequence[tuple[str, float]]
+) -> dict[str, Rule]:
+    """A rule that reaches several of the spots will give the first, so that is the one it is judged by."""
+    whole = [spot for spot in spots if spot.is_whole][:_MOST_WHOLE_SPOTS]
+    chosen = whole + [spot for spot in spots if not spot.is_whole][:_MOST_PART_SPOTS]
+    rules: dict[str, Rule] = {}
+    for spot in sorted(chosen, key=lambda spot: view.positions[spot.first_node] if spot.first_node else -1):
+        place_cost = _spot_cost(spot, view, target)
+        for keys, cost, basis, xpath in _refined_ways(spot, view, target, telling):
+            way, place = keys | dict(spot.span.options), spot.first_node or spot.element
+            new = Rule(target, way, cost + place_cost, basis, view.is_json_item, xpath, {place})
+            rules.setdefault(repr(way), new)
+    return rules
 
 
 def _varied(found: Sequence[tuple[Case, Sequence[Spot]]]) -> list[tuple[Case, Sequence[Spot]]]:
@@ -85,22 +96,20 @@ def _refined_ways(
     ways = sorted(_ways(spot, view, target), key=lambda way: way.cost)
     if spot.is_whole:
         yield from ways
-        unplaced = [way for way in ways if way.basis == "name"]
-        bare = [way for way in unplaced if re.fullmatch(r"[./]*\w+(?:/text\(\))?", _selector(way))]
-        yield from _with_patterns([*unplaced[:_ROUTES_PER_PATTERN], *bare], telling, 0.9)
+        named = [way for way in ways if way.basis == "name"]
+        yield from _with_patterns([*named[:_ROUTES_PER_PATTERN], *_by_tag(ways)], telling)
         return
     if target.many:
-        yield from _with_patterns(ways[: 2 * _ROUTES_PER_PATTERN], parts.splitting_patterns(spot), 0)
+        yield from _with_patterns(ways[: 2 * _ROUTES_PER_PATTERN], parts.splitting_patterns(spot))
     patterns = sorted(parts.cutting_patterns(spot, target.name, target.kind), key=lambda each: each[1])
-    loose = [way for way in ways if re.fullmatch(r"[./]*\w+(?:/text\(\))?", _selector(way))]
-    yield from _with_patterns([*ways[:_ROUTES_PER_PATTERN], *loose], patterns[:14], 0)
-    yield from _with_patterns(ways[_ROUTES_PER_PATTERN:], patterns[:2], 0)
+    yield from _with_patterns([*ways[:_ROUTES_PER_PATTERN], *_by_tag(ways)], patterns[:14])
+    yield from _with_patterns(ways[_ROUTES_PER_PATTERN:], patterns[:2])
     yield from _inline_label(spot, target)
 
 
-def _with_patterns(ways: Sequence[Way], patterns: Iterable[tuple[str, float]], more: float) -> Iterator[Way]:
+def _with_patterns(ways: Sequence[Way], patterns: Iterable[tuple[str, float]]) -> Iterator[Way]:
     for pattern, cost in patterns:
-        yield from (Way(way.keys | {"regex": pattern}, way.cost + cost + more, way.basis) for way in ways)
+        yield from (Way(way.keys | {"regex": pattern}, way.cost + cost, way.basis) for way in ways)
 
 
 def _inline_label(spot: Spot, target: Target) -> Iterator[Way]:
@@ -111,7 +120,7 @@ def _inline_label(spot: Spot, target: Target) -> Iterator[Way]:
         yield way
         if target.many:
             beyond = spot._replace(text=spot.text.replace(":", " "))
-            yield from _with_patterns([way], parts.splitting_patterns(beyond), 0)
+            yield from _with_patterns([way], parts.splitting_patterns(beyond))
 
 
 def _ways(spot: Spot, view: View, target: Target) -> Iterator[Way]:
@@ -129,11 +138,28 @@ def _ways(spot: Spot, view: View, target: Target) -> Iterator[Way]:
         for depth, element in enumerate(_wrappers(spot.element, view)):
             for route in _element_routes(element, spot, view, target):
                 yield _way(route._replace(cost=route.cost + 0.15 * depth))
-                if len(element) == 1 and not depth and not target.many:
+                if len(element) == 1 and not depth:
                     # On other pages the element may hold a badge or a link as well.
                     yield _way(route.then(Route("/text()", 0.45)))
     if spot.first_node is not None:
         yield from _plain_labels(spot, view, target)
+        yield from map(_way, _text_routes(spot, view, target))
+
+
+def _text_routes(spot: Spot, view: View, target: Target) -> Iterator[Route]:
+    """By the order of texts alone, for values that are links on some pages and plain on others."""
+    assert spot.first_node is not None
+    for label in labels.labels_near(spot.first_node, view, target.name, target.data):
+        if label.is_adjacent and not target.many:
+            yield from labels.next_text_routes(label, spot.first_node, view)
+    earlier = view.texts[: view.positions[spot.first_node]][-1:]
+    for depth, block in enumerate(regions.lineage(spot.first_node, view.scope)[:3]):
+        if not target.many and any(block in text.ancestors for text in earlier):
+            break
+        routes = sorted(_element_routes(block, spot, view, target), key=lambda route: route.cost)
+        yield from (
+            route.then(Route("//text()", 0.7 + 0.2 * depth)) for route in routes[:_ROUTES_PER_PATTERN]
+        )
 
 
 def _plain_labels(spot: Spot, view: View, target: Target) -> Iterator[Way]:
@@ -144,7 +170,9 @@ def _plain_labels(spot: Spot, view: View, target: Target) -> Iterator[Way]:
         if label.is_adjacent and label.words:
             cost = label.cost + (0.7 if is_inline else -0.2)
             yield Way({"label": label.words}, cost, "label")
-            for around in surroundings(spot.element, view, target.name) if spot.element and label.is_repeated else ():
+            for around in (
+                surroundings(spot.element, view, target.name) if spot.element and label.is_repeated else ()
+            ):
                 yield _way(around._replace(cost=around.cost + cost, basis="label"), label=label.words)
 
 
@@ -183,8 +211,8 @@ def _wrappers(element: Element, view: View) -> list[Element]:
 
 def _way(route: Route, **more: str) -> Way:
     keys = {"css": route.css} if route.css else {"xpath": route.xpath}
-    return Way(keys | more, route.cost, route.basis)
+    return Way(keys | more, route.cost, route.basis, None if more else route.xpath)
 
 
-def _selector(way: Way) -> str:
-    return str(way.keys.get("css") or way.keys.get("xpath") or "")
+def _by_tag(ways: Sequence[Way]) -> list[Way]:
+    return [way for way in ways if re.fullmatch(r"[./]*\w+(?:/text\(\))?", way.xpath or "")]

@@ -17,6 +17,7 @@ _MOST_TRIED = 1500
 _MOST_RULES = 3
 _MOST_COMPARED = 25
 _DEAREST_SPARE = 2.2
+_DEAREST_FOR_ONE = 2.8
 
 
 @dataclass(slots=True)
@@ -38,13 +39,15 @@ def choose(rules: Sequence[Rule], cases: Sequence[Case], others: Sequence[View],
     complete = [trial for trial in trials if trial.right == present and not trial.wrong]
     _weigh_by_others(sorted(complete, key=_cost)[:_MOST_COMPARED], cases, others, complete)
     plans = [[trial] for trial in complete] + [_cover(trials, present)]
-    best = min(filter(None, plans), key=_plan_cost, default=[])
+    best = min(filter(None, plans), key=lambda plan: _plan_cost(plan, present), default=[])
     if not best or max(map(_cost, best)) > MAX_COST:
         return []
     return [trial.rule for trial in [*best, *_spares(best, complete)]]
 
 
-def _tried(rules: Sequence[Rule], cases: Sequence[Case], present: frozenset[int], partial: bool) -> list[Trial]:
+def _tried(
+    rules: Sequence[Rule], cases: Sequence[Case], present: frozenset[int], partial: bool
+) -> list[Trial]:
     trials, limit = [], MAX_COST
     for rule in rules[:_MOST_TRIED]:
         if rule.cost > limit:
@@ -86,21 +89,26 @@ def _difference(wanted: Any, found: Any, partial: bool) -> float | None:
         return 0.0 if all(any(is_same(one, each) for each in found) for one in wanted) else None
     if len(wanted) == len(found) and is_same(sorted(wanted, key=str), sorted(found, key=str)):
         return 1.0
-    return 4.0 if len(wanted) > 1 and is_same(wanted, found[: len(wanted)]) else None
+    if len(wanted) < 2 or not is_same(wanted, found[: len(wanted)]):
+        return None
+    return 1.2 if len(found) > 2 * len(wanted) + 2 else 4.0  # nobody types out a long list
 
 
 def _cover(trials: Sequence[Trial], present: frozenset[int]) -> list[Trial]:
-    """Each rule is right wherever those before it gave nothing, as a sale price goes before the usual one."""
+    """Each rule is right wherever those before it gave nothing, as a sale price goes before the usual one.
+
+    It may leave a few examples with no value, but none with a wrong one.
+    """
+    # Any value can be reached from the words that happen to stand beside it, so one example proves little.
+    proven = [trial for trial in trials if len(trial.right) > 1 or trial.cost < _DEAREST_FOR_ONE]
     plan: list[Trial] = []
     settled: frozenset[int] = frozenset()
-    while settled != present:
-        useful = [trial for trial in trials if trial.wrong <= settled and trial.right - settled]
-        if not useful or len(plan) == _MOST_RULES:
-            return []
+    while len(plan) < _MOST_RULES:
+        if not (useful := [trial for trial in proven if trial.wrong <= settled and trial.right - settled]):
+            break
         plan.append(min(useful, key=lambda trial: (trial.cost + 2) / len(trial.right - settled) ** 0.5))
         settled |= plan[-1].right
-    # One example for each of several weak rules proves none of them.
-    return plan if len(plan) == 1 or all(t.cost < 5 or len(t.right) > 1 for t in plan) else []
+    return plan if 2 * len(settled) > len(present) else []
 
 
 def _spares(best: Sequence[Trial], complete: Sequence[Trial]) -> list[Trial]:
@@ -135,7 +143,9 @@ def _weigh_by_others(
             else:
                 outvoted = 1 - votes[str(value)] / max(votes.values())
                 doubts[number] += 3.0 * (outline(value) not in outlines) + outvoted
-    variety = [len({str(value) for value in values if not is_absent(value)} | _wanted(cases)) for values in found]
+    variety = [
+        len({str(value) for value in values if not is_absent(value)} | _wanted(cases)) for values in found
+    ]
     for trial in complete:
         trial.cost += 0 if trial in leaders else 3
     for trial, doubt, distinct in zip(leaders, doubts, variety, strict=True):
@@ -147,8 +157,9 @@ def _wanted(cases: Sequence[Case]) -> set[str]:
     return {str(case.wanted) for case in cases if not is_absent(case.wanted)}
 
 
-def _plan_cost(plan: Sequence[Trial]) -> float:
-    return max(map(_cost, plan)) + 1.5 * (len(plan) - 1)
+def _plan_cost(plan: Sequence[Trial], present: frozenset[int]) -> float:
+    has_gaps = bool(present.difference(*(trial.right for trial in plan)))
+    return max(map(_cost, plan)) + 1.5 * (len(plan) - 1) + 6 * has_gaps
 
 
 def _cost(trial: Trial) -> float:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from pagelake import urls
 from pagelake.extraction.maps.compiler import compile_map
@@ -40,15 +41,29 @@ def learn_drafts(
             lesson.notes += [template.format(path.removeprefix(prefix), text) for path, text in notes.items()]
         if learned.fields:
             has_rows = is_rows and any(each["name"] == ROWS for each in learned.fields)
-            own_name = name if name and not lesson.drafts else _name_of(kind, lesson.drafts)
-            draft = Draft(own_name, {**({"rows": ROWS} if has_rows else {}), "fields": learned.fields})
-            draft.schema = starter_schema(draft.map, _records(draft, kind))
-            if len(kinds) > 1 or fenced:
-                _fence(draft, kind, [other for other in kinds if other is not kind], lesson)
-            lesson.drafts.append(draft)
+            data_map = {**({"rows": ROWS} if has_rows else {}), "fields": learned.fields}
+            add_draft(lesson, data_map, kind, kinds, name, fenced)
     for kind in unknown if typed_in else ():
-        lesson.notes.append(f"not learned: {kind.samples[0].view.page.url} is another kind of page, with no example")
+        lesson.notes.append(
+            f"not learned: {kind.samples[0].view.page.url} is another kind of page, with no example"
+        )
     return lesson
+
+
+def add_draft(
+    lesson: Lesson,
+    data_map: dict[str, Any],
+    kind: Kind,
+    kinds: Sequence[Kind],
+    name: str | None,
+    fenced: bool,
+) -> None:
+    own_name = name if name and not lesson.drafts else _name_of(kind, "rows" in data_map, lesson.drafts)
+    draft = Draft(own_name, data_map)
+    draft.schema = starter_schema(draft.map, _records(draft, kind))
+    if len(kinds) > 1 or fenced:
+        _fence(draft, kind, [other for other in kinds if other is not kind], lesson)
+    lesson.drafts.append(draft)
 
 
 def _records(draft: Draft, kind: Kind) -> list[dict[str, object]]:
@@ -67,14 +82,16 @@ def _fence(draft: Draft, kind: Kind, others: Sequence[Kind], lesson: Lesson) -> 
     if when := marker(own, foreign):
         draft.map = {"when": when, **draft.map}
     else:
-        lesson.notes.append(f"check {draft.name}: neither its URLs nor its markup set it apart from other kinds")
+        lesson.notes.append(
+            f"check {draft.name}: neither its URLs nor its markup set it apart from other kinds"
+        )
 
 
-def _name_of(kind: Kind, taken: Sequence[Draft]) -> str:
+def _name_of(kind: Kind, has_rows: bool, taken: Sequence[Draft]) -> str:
     """Such as shop_example_products, from the host and the first folder of the path."""
     url = kind.samples[0].view.page.url
     folders = urls.path_of(url).split("/")[1:-1]
     host = urls.site_of(urls.host_of(url))
-    words = [host if host[:1].isalpha() else "site", *folders[:1], "items" if kind.labelled[0].is_rows else "page"]
+    words = [host if host[:1].isalpha() else "site", *folders[:1], "items" if has_rows else "page"]
     name = re.sub(r"[^a-z0-9]+", "_", " ".join(words).lower())[-100:].lstrip("_0123456789")
     return f"{name}_{len(taken) + 1}" if any(draft.name == name for draft in taken) else name

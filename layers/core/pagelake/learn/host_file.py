@@ -80,7 +80,9 @@ def _as_pipelines(data: Mapping[str, Any]) -> list[dict[str, Any]]:
     for pipeline in pipelines:
         if conditions := [*_listed(data.get("conditions")), *_listed(pipeline.get("conditions"))]:
             pipeline["conditions"] = conditions
-        uses_own = [n for n, s in enumerate(pipeline["steps"]) if _listed(s["params"])[0]["kind"] == "host_data_map"]
+        uses_own = [
+            n for n, s in enumerate(pipeline["steps"]) if _listed(s["params"])[0]["kind"] == "host_data_map"
+        ]
         for number in uses_own:
             pipeline["steps"][number] = _step(own)
     return pipelines

@@ -13,7 +13,9 @@ from pagelake.html import Element, Node
 from pagelake.learn.names import names_of
 
 _ASSIGNMENT = re.compile(r"(?<![\w$])([A-Za-z_$][\w$]{2,60})[\"']?\]?\s*=\s*(?:[{\[]\s*[\"'{\w]|JSON\.parse)")
-_IDENTIFIER = re.compile(r"(?!(?:in|as|if|else|for|let|var|null|true|false|package|import)$)[A-Za-z_]\w*", re.A)
+_IDENTIFIER = re.compile(
+    r"(?!(?:in|as|if|else|for|let|var|null|true|false|package|import)$)[A-Za-z_]\w*", re.A
+)
 _NAMING_KEYS = ("@type", "name", "key", "label", "type", "code")
 # Every schema.org type has these, so they say nothing of which item on the page is meant.
 _COMMON_KEYS = ("name", "url", "description", "image", "@id")

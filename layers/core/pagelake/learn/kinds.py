@@ -46,7 +46,9 @@ def path_patterns(kind: Kind, others: Sequence[Kind]) -> list[str]:
     patterns = []
     for sample in kind.samples:
         options = _patterns_for(urls.path_of(sample.view.page.url))
-        fitting = next((p for p in options if not any(map(UrlPatterns([{"pathname": p}]).matches, foreign))), None)
+        fitting = next(
+            (p for p in options if not any(map(UrlPatterns([{"pathname": p}]).matches, foreign))), None
+        )
         if fitting is None:
             return []
         patterns.append(fitting)

@@ -79,6 +79,15 @@ def routes_from(label: Label, target: Node, view: View, field: str, many: bool) 
                 yield start.then(step).then(Route(f"//{name.xpath}", 0.2 + 0.1 * name.cost_for(field)))
 
 
+def next_text_routes(label: Label, value: Text, view: View) -> Iterator[Route]:
+    place = view.positions[value] - view.positions[label.node]
+    test = f"normalize-space()={literal(_normalised(label.node.data))}"
+    if view.is_page:
+        # Dear, because where the value is missing it gives the next label.
+        xpath = f"//text()[{test}]/following::text()[normalize-space()][{place}]"
+        yield Route(xpath, label.cost + 1.8, basis="label")
+
+
 def column_routes(target: Element, view: View, field: str, many: bool) -> Iterator[Route]:
     """A cell under a header. The header is tested at the cell's position, so a moved column gives nothing."""
     chain = lineage(target, view.scope)
@@ -143,7 +152,9 @@ def _across(start: Node, target: Node, axis: str, label: Label, many: bool) -> I
         yield Route(f"/following-sibling::{tag}", 0.2)
         if isinstance(start, Element):
             own = f"normalize-space()={literal(_normalised(start.text))}"
-            yield Route(f"/following-sibling::{tag}[preceding-sibling::{bare_name(start).xpath}[1][{own}]]", 0.4)
+            yield Route(
+                f"/following-sibling::{tag}[preceding-sibling::{bare_name(start).xpath}[1][{own}]]", 0.4
+            )
 
 
 def _headings(first: Text, view: View) -> Iterator[Text]:

@@ -1,14 +1,13 @@
 """Learns a map from pages and the records that they should give."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelake.learn.candidates import candidate_rules, spots_of
-from pagelake.learn.choice import choose
 from pagelake.learn.lists import candidate_roots, item_views
-from pagelake.learn.rules import Case, Rule, Target, first_value, written_field
-from pagelake.learn.values import folded, is_absent, possible_types
+from pagelake.learn.rules import Case, Target, written_field
+from pagelake.learn.value_field import Examples, Outcome, learn_value
+from pagelake.learn.values import folded, is_absent, scalars_in
 from pagelake.learn.view import View
 
 _MOST_ROOTS = 3
@@ -24,6 +23,12 @@ class Learned:
     """Why each field that is not among them could not be learned, by its path."""
     doubts: dict[str, str] = field(default_factory=dict)
     """What a person should check about a field that was learned."""
+
+    def add(self, name: str, outcome: Outcome) -> None:
+        if outcome.rules:
+            self.fields.append(written_field(outcome.rules[0].target, outcome.rules))
+        if outcome.note:
+            (self.doubts if outcome.rules else self.failures)[name] = outcome.note
 
     def include_notes(self, path: str, inner: "Learned") -> None:
         self.failures |= {f"{path}.{name}": text for name, text in inner.failures.items()}
@@ -53,65 +58,13 @@ def learn_fields(cases: Sequence[Case], others: Sequence[View] = (), partial: bo
         else:
             many = any(isinstance(value, list) for value in values)
             target = Target(name, None, many, cases[0].view.locale, data)
-            _ValueLearner(target, stated, silent, others[:_MOST_OTHERS], partial).learn(learned)
+            learned.add(name, learn_value(target, Examples(stated, silent, others[:_MOST_OTHERS], partial)))
     return learned
 
 
-def scalars_in(value: Any) -> Iterator[Any]:
-    if isinstance(value, Mapping | list):
-        for inner in value.values() if isinstance(value, Mapping) else value:
-            yield from scalars_in(inner)
-    elif not is_absent(value):
-        yield value
-
-
-@dataclass(slots=True)
-class _ValueLearner:
-    target: Target
-    stated: Sequence[Case]
-    silent: Sequence[Case]
-    """Examples that do not mention the field: it is probably absent, but may only have been left out."""
-    others: Sequence[View]
-    partial: bool
-
-    def learn(self, learned: Learned) -> None:
-        name, many = self.target.name, self.target.many
-        cases = [Case(c.view, [c.wanted] if many and not isinstance(c.wanted, list | None) else c.wanted) for c in self.stated]
-        best: tuple[list[Rule], list[Case]] = [], cases
-        for kind in possible_types(name, list(scalars_in([case.wanted for case in cases]))):
-            target = Target(name, kind, many, self.target.locale, self.target.data)
-            rules, unfound = self._rules(target, cases)
-            if (bool(rules), -len(unfound)) > (bool(best[0]), -len(best[1])):
-                best = rules, unfound
-            if rules and not unfound:
-                break
-        rules, unfound = best
-        missing = "; ".join(f"{_shown(case.wanted)} is not on {case.view.page.url}" for case in unfound[:3])
-        if not rules:
-            learned.failures[name] = missing or "no rule gives its value on every example and nothing else"
-            return
-        learned.fields.append(written_field(rules[0].target, rules))
-        if unfound:
-            learned.doubts[name] = f"learned from the other examples, since {missing}"
-        elif rules[0].basis == "position":
-            learned.doubts[name] = "it is found only by its position, which may differ on other pages"
-
-    def _rules(self, target: Target, cases: Sequence[Case]) -> tuple[list[Rule], list[Case]]:
-        """The rules, and the cases whose value is nowhere on their page."""
-        found = [(case, spots_of(case, target)) for case in cases]
-        unfound = [case for case, spots in found if not spots and not is_absent(case.wanted)]
-        usable = [case for case, spots in found if spots or is_absent(case.wanted)]
-        candidates = candidate_rules(target, found)
-        silent = [] if self.partial else list(self.silent)
-        rules = choose(candidates, [*usable, *silent], self.others, self.partial)
-        if not rules and silent:
-            rules = choose(candidates, usable, self.others, self.partial)
-        # One example cannot outweigh another that the rule contradicts.
-        contradicted = sum(first_value(rules, case.view) is not None for case in unfound)
-        return (rules if 2 * contradicted <= sum(bool(spots) for _, spots in found) else []), unfound
-
-
-def _learn_list(name: str, cases: Sequence[Case], others: Sequence[View], partial: bool, learned: Learned) -> None:
+def _learn_list(
+    name: str, cases: Sequence[Case], others: Sequence[View], partial: bool, learned: Learned
+) -> None:
     attempts = []
     for root in candidate_roots(name, cases, loose=partial)[:_MOST_ROOTS]:
         pairs = [pair for part in root.pairs for pair in part]
@@ -134,8 +87,3 @@ def _learn_list(name: str, cases: Sequence[Case], others: Sequence[View], partia
 
 def _listed(values: Sequence[Any]) -> list[Any]:
     return [each for value in values if isinstance(value, list) for each in value]
-
-
-def _shown(value: Any) -> str:
-    text = str(value[0] if isinstance(value, list) else value)
-    return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'

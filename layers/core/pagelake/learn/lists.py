@@ -125,7 +125,9 @@ class _Matcher:
             waiting = left
         return [(view, paired.get(view)) for view in views]
 
-    def misfit(self, cases: Sequence[Case], pairs: Sequence[Sequence[tuple[View, Item | None]]], loose: bool) -> float:
+    def misfit(
+        self, cases: Sequence[Case], pairs: Sequence[Sequence[tuple[View, Item | None]]], loose: bool
+    ) -> float:
         wanted = sum(_is_scalar(item.get(self._key)) for case in cases for item in case.wanted or ())
         known = [(view, item) for part in pairs for view, item in part if item is not None]
         if len(known) < (wanted / 3 if loose else wanted):
@@ -136,11 +138,16 @@ class _Matcher:
         outside = any(self._is_outside(view, value) for view, value in values)
         extra = [view for part in pairs for view, item in part if item is None]
         cost = 30 * (1 - len(known) / wanted) + 20 * lost + 1.5 * outside
-        cost += 4 * any(not _resembles(view, [each for each, _ in compared]) for view in extra)
+        cost += 4 * any(not _resembles(view, [each for each, _ in compared]) for view in extra[:200])
+        cost += 4 * _has_strays(extra, [view for view, _ in known])
         if loose:
             # One item alone is a list's first, or its wrapper.
             return cost + 3 * (not extra and max(map(len, pairs)) <= 2)
-        return cost + 5 * bool(extra) + 3 * any(part and not c.wanted for c, part in zip(cases, pairs, strict=True))
+        return (
+            cost
+            + 5 * bool(extra)
+            + 3 * any(part and not c.wanted for c, part in zip(cases, pairs, strict=True))
+        )
 
     def _holds(self, view: View, value: Any, wholly: bool) -> bool:
         return any(spot.is_whole or not wholly for spot in self._spots(view, value))
@@ -161,6 +168,21 @@ def _resembles(view: View, known: Sequence[View]) -> bool:
         if 2 * len(own & theirs) >= len(own | theirs) and beside == regions.is_aside(other.scope, None, ""):
             return True
     return False
+
+
+def _has_strays(extra: Sequence[View], known: Sequence[View]) -> bool:
+    """Whether items with no example stand in another container, as featured items beside a list do."""
+
+    def parents(views: Sequence[View]) -> set[Element]:
+        return {each for view in views if isinstance(each := getattr(view.scope, "parent", None), Element)}
+
+    def setting(parent: Element) -> tuple[object, ...]:
+        return tuple((each.tag, "".join(classes_of(each)[:1])) for each in regions.lineage(parent)[:3])
+
+    own, others = parents(known), parents(extra) - parents(known)
+    return bool(others) and (
+        len(known) > len(extra) or not set(map(setting, others)) <= set(map(setting, own))
+    )
 
 
 def _build(element: Element) -> set[tuple[str, str]]:
@@ -197,7 +219,9 @@ def _element_proposals(
     chain = regions.lineage(inner, view.scope)[:_DEEPEST]
     holders_of_others = {each for other in others if other is not None for each in regions.lineage(other)}
     for depth, element in enumerate(chain):
-        if element.tag in ("body", "html", "head") or (depth and element in holders_of_others and len(others) > 1):
+        if element.tag in ("body", "html", "head") or (
+            depth and element in holders_of_others and len(others) > 1
+        ):
             break
         repeats = regions.twins_around(element, element.parent) > 1
         filters = {"": 0.0}
@@ -207,9 +231,12 @@ def _element_proposals(
         for odd in _odd_classes(element):
             filters[f":not({css_class(odd)})"] = 0.9
         routes = sorted(routes_to(element, view, name, many=True), key=lambda route: route.cost)
-        for route in routes[:14]:
+        for route in [*routes[:16], *(route for route in routes[16:] if route.basis == "position")][:24]:
             for test, cost in filters.items() if route.css else [("", 0.0)]:
-                yield (route.css + test if route.css else route.xpath), route.cost + cost + (0 if repeats else 0.7)
+                yield (
+                    (route.css + test if route.css else route.xpath),
+                    route.cost + cost + (0 if repeats else 0.7),
+                )
 
 
 def _odd_classes(element: Element) -> list[str]:

@@ -15,7 +15,9 @@ _GENERATED = re.compile(
     r"\d{3}|\d[A-Za-z]+\d|^(?:css|sc|jsx|svelte|emotion)-|^[a-z]?_|[a-z]\d+[a-z]|^[a-z]{1,2}\d|[A-Z]{2}[a-z][A-Z]"
     r"|(?:[a-z][A-Z]){3}|^[^aeiouyAEIOUY_-]{5,}$"
 )
-_MODULE = re.compile(r"([A-Za-z]{3,}(?:[_-]+[A-Za-z]{3,})*?(?:__|--|_|-))(?=[\w-]*[\dA-Z])[\w-]{5,8}")
+_MODULE = re.compile(
+    r"(?!css|jsx|svelte|emotion)([A-Za-z]{3,}(?:[_-]+[A-Za-z]{3,})*?(?:__|--|_|-))(?=[\w-]*[\dA-Z])[\w-]{5,8}"
+)
 _PRESENTATIONAL = re.compile(
     r"(?i)(?:col|span|grid|row|[mp][trblxy]?|[wh]|text|font|bg|border|flex|float|pull|align|justify|items|gap|d)"
     r"(?:[-_].*|\d*)|left|right|center|clear\w*|bold|small|large|big|odd|even|alt|first|last|active|selected"
@@ -66,7 +68,9 @@ def _attribute_names(element: Element) -> list[Name]:
             continue
         if key == "id" and value.strip():
             names += _id_names(tag, value)
-        elif key == "href" and (folder := re.match(r"(?:https?://[^/]+)?/[A-Za-z_-]+[/?]|tel:|mailto:", value)):
+        elif key == "href" and (
+            folder := re.match(r"(?:https?://[^/]+)?/[A-Za-z_-]+[/?]|tel:|mailto:", value)
+        ):
             test = f"starts-with(@href, '{folder[0]}')"
             names.append(Name(f"{tag}[href^='{folder[0]}']", f"{tag}[{test}]", 2.4, folder[0]))
         elif key in _SEMANTIC or key in _DESCRIPTIVE or key.startswith("data-"):
@@ -88,7 +92,9 @@ def _id_names(tag: str, value: str) -> list[Name]:
     if stem := re.fullmatch(r"([A-Za-z_-]{4,})\d[\w-]*", value):
         names.append(Name(f"{tag}[id^='{stem[1]}']", f"{tag}[starts-with(@id, '{stem[1]}')]", 2.0, stem[1]))
     if ending := re.fullmatch(r"[\w$-]*\d[\w$-]*?(_[A-Za-z]{4,})", value):
-        names.append(Name(f"{tag}[id$='{ending[1]}']", f"{tag}[contains(@id, '{ending[1]}')]", 1.3, ending[1]))
+        names.append(
+            Name(f"{tag}[id$='{ending[1]}']", f"{tag}[contains(@id, '{ending[1]}')]", 1.3, ending[1])
+        )
     return names
 
 

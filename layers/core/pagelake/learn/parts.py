@@ -35,12 +35,12 @@ def telling_patterns(values: Sequence[str]) -> Iterator[tuple[str, float]]:
     """Patterns that keep the whole of texts that look like these, and so pass over others."""
     forms = {form_of(value) for value in values}
     if len(forms) == 1 and (form := forms.pop()) and len(form) > 8:
-        yield f"^{form}$", 0.0
+        yield f"^{form}$", 0.9
     shared = commonprefix(list(values))
     if label := re.match(r"[^\W\d][^\d:]{1,30}:", shared):
-        yield f"^{escaped(label[0])}.*", -0.3
+        yield f"^{escaped(label[0])}.*", -0.6
     elif len(set(values)) > 2 and (words := re.match(r"[^\W\d]{3,} ", shared)):
-        yield f"^{escaped(words[0])}.*", 0.5
+        yield f"^{escaped(words[0])}.*", 1.2
 
 
 def splitting_patterns(spot: Spot) -> Iterator[tuple[str, float]]:

@@ -15,7 +15,9 @@ _ASIDE_WORDS = words_of(
     "basket popular trending popup modal share comments reviews"
 )
 _STRUCK_TAGS = ("del", "s", "strike")
-_FORMER_WORDS = words_of("old was former previous before original compare strike struck strikethrough crossed rrp")
+_FORMER_WORDS = words_of(
+    "old was former previous before original compare strike struck strikethrough crossed rrp"
+)
 
 
 def lineage(node: Node, scope: object = None) -> list[Element]:

@@ -76,7 +76,9 @@ def paths_down(chain: Sequence[Element], field: str, many: bool) -> Iterator[Rou
         if best != plain:
             yield route.then(Route(f"/{best.xpath}", 0.2 * best.cost_for(field), f" > {best.css}"))
         if places[-1][0] == places[-1][1] > 1 and not many:
-            yield route.then(Route(f"/{plain.xpath}[last()]", 1.0, f" > {plain.css}:last-of-type", "position"))
+            yield route.then(
+                Route(f"/{plain.xpath}[last()]", 1.0, f" > {plain.css}:last-of-type", "position")
+            )
 
 
 def text_steps(node: Text, many: bool) -> Iterator[Route]:

@@ -45,6 +45,8 @@ class Rule:
     basis: str
     """`json`, `name`, `label` or `position`."""
     in_json: bool = False
+    xpath: str | None = None
+    """The same as an XPath, if it is a selector and nothing more."""
     places: set[object] = field(default_factory=set)
     """The nodes, over all pages, that it was made to reach."""
 
@@ -71,7 +73,9 @@ class Rule:
 def compiled(field: Mapping[str, Any], locale: str | None, in_json: bool) -> Any:
     """The engine's form of one field, or None if a page's own odd names made its selector invalid."""
     try:
-        whole: Any = compile_field({"root": {"json": "data"}, "item": field} if in_json else field, locale).field
+        whole: Any = compile_field(
+            {"root": {"json": "data"}, "item": field} if in_json else field, locale
+        ).field
     except ValueError:
         return None
     return whole.item if in_json else whole

@@ -17,7 +17,9 @@ ROWS = "items"
 """The list field whose items become the rows, where examples are rows."""
 
 _LEAST_ROWS = 3
-_CODES = words_of("id sku isbn ean upc gtin mpn zip postcode postal code phone number version model ref title name")
+_CODES = words_of(
+    "id sku isbn ean upc gtin mpn zip postcode postal code phone number version model ref title name"
+)
 
 
 @dataclass(slots=True)
@@ -36,7 +38,9 @@ class Example(NamedTuple):
     """Its page's index, where the user named one."""
 
 
-def with_examples(views: Sequence[View], examples: Sequence[Example], types: Mapping[str, Any]) -> list[Sample]:
+def with_examples(
+    views: Sequence[View], examples: Sequence[Example], types: Mapping[str, Any]
+) -> list[Sample]:
     """Each value goes to the page that holds it. `types` are those of a schema's columns, if there is one."""
     values: list[dict[str, list[Any]]] = [defaultdict(list) for _ in views]
     unplaced: dict[str, list[Any]] = defaultdict(list)
@@ -49,7 +53,9 @@ def with_examples(views: Sequence[View], examples: Sequence[Example], types: Map
                 own[field].append(value)
     _place_greedily(views, unplaced, values)
     order = list(dict.fromkeys(example.field for example in examples))
-    return [_sample(view, {f: own[f] for f in order if f in own}) for view, own in zip(views, values, strict=True)]
+    return [
+        _sample(view, {f: own[f] for f in order if f in own}) for view, own in zip(views, values, strict=True)
+    ]
 
 
 def _typed(field: str, text: str, column_type: Any) -> Any:
@@ -65,7 +71,9 @@ def _holds(view: View, field: str, value: Any) -> bool:
     return value is not None and any(find_spots(view, value, kind) for kind in possible_types(field, [value]))
 
 
-def _place_greedily(views: Sequence[View], left: dict[str, list[Any]], values: list[dict[str, list[Any]]]) -> None:
+def _place_greedily(
+    views: Sequence[View], left: dict[str, list[Any]], values: list[dict[str, list[Any]]]
+) -> None:
     """The page that holds the most values takes them, the first on a tie. What no page holds joins those."""
     first = None
     while any(left.values()):
@@ -86,7 +94,9 @@ def _sample(view: View, values: Mapping[str, list[Any]]) -> Sample:
     columns = {field: given for field, given in values.items() if len(given) == count}
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     if len(columns) > 1 and _are_rows(view, rows):
-        return Sample(view, {**{f: v for f, v in plain.items() if f not in columns}, ROWS: rows}, is_rows=True)
+        return Sample(
+            view, {**{f: v for f, v in plain.items() if f not in columns}, ROWS: rows}, is_rows=True
+        )
     return Sample(view, plain)
 
 

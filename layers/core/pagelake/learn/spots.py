@@ -34,7 +34,11 @@ class Spot(NamedTuple):
 
 
 def find_spots(view: View, wanted: Any, kind: Type = None) -> list[Spot]:
-    spots = [*_in_text(view, wanted, kind), *_in_attributes(view, wanted, kind), *_in_json(view, wanted, kind)]
+    spots = [
+        *_in_text(view, wanted, kind),
+        *_in_attributes(view, wanted, kind),
+        *_in_json(view, wanted, kind),
+    ]
     return spots[:_MOST_PLACES]
 
 

@@ -33,7 +33,7 @@ def _object(fields: Sequence[Mapping[str, Any]], records: Sequence[Mapping[str, 
         values = [record.get(field["name"]) for record in records]
         flat = [one for value in values for one in (value if isinstance(value, list) else [value]) if one]
         inner = _object(field["fields"], flat) if "fields" in field else _scalar(field, flat)
-        is_list = "root" in field or field.get("all")
+        is_list = ("root" in field and not field.get("first")) or field.get("all")
         properties[field["name"]] = {"type": "array", "items": inner} if is_list else inner
     return {"type": "object", "properties": properties}
 

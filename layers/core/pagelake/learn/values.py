@@ -1,7 +1,7 @@
 """Compares what a user asked for with how a page spells it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
@@ -38,6 +38,14 @@ class Span(NamedTuple):
 
 def is_absent(value: Any) -> bool:
     return value is None or value in ("", [], {})
+
+
+def scalars_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from scalars_in(inner)
+    elif not is_absent(value):
+        yield value
 
 
 def folded(text: str) -> str:

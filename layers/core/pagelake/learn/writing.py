@@ -40,7 +40,9 @@ def as_yaml(data: Any) -> str:
 
 def as_comments(lines: Iterable[str]) -> str:
     """Pages' text may be among them, so nothing that ends a line is kept."""
-    return "".join(f"# {''.join(c if c.isprintable() else ' ' for c in line)}".rstrip() + "\n" for line in lines)
+    return "".join(
+        f"# {''.join(c if c.isprintable() else ' ' for c in line)}".rstrip() + "\n" for line in lines
+    )
 
 
 def rewritten(document: Document, data: Mapping[str, Any]) -> str:

@@ -12,7 +12,16 @@ from pagelake.catalog.snapshots import Snapshots
 from pagelake.errors import ConfigError
 from pagelake.frontier.jobs import Job, load_job
 from pagelake.operations import health_queries as queries
-from pagelake.operations.health_trends import Change, Share, emptied, halved, jumped, lasting, pooled, vanished
+from pagelake.operations.health_trends import (
+    Change,
+    Share,
+    emptied,
+    halved,
+    jumped,
+    lasting,
+    pooled,
+    vanished,
+)
 from pagelake.ports import Deployment
 from pagelake.tables.layout import RECORDS
 
@@ -54,7 +63,9 @@ def check_health(deployment: Deployment, job_id: str) -> list[HostProblem]:
 
 def _outright_problem(host: Row) -> HostProblem | None:
     if 2 * (host["failed"] + host["rejected"]) > host["tried"]:
-        counts = " and ".join(f"{host[status]:,} {status}" for status in ("failed", "rejected") if host[status])
+        counts = " and ".join(
+            f"{host[status]:,} {status}" for status in ("failed", "rejected") if host[status]
+        )
         message = f"most pages gave nothing: {counts} of {host['tried']:,}"
     elif host["mapped"] and not host["with_rows"]:
         message = f"it is mapped, but no row came from {host['mapped']:,} fetched page(s)"
@@ -85,7 +96,9 @@ def _tables(deployment: Deployment, job: Job, hosts: Sequence[str]) -> dict[_Tab
     return {table: list(writers) for table, writers in tables.items()}
 
 
-def _collapses(deployment: Deployment, job: Job, table: _Table, hosts: Sequence[str]) -> Iterator[HostProblem]:
+def _collapses(
+    deployment: Deployment, job: Job, table: _Table, hosts: Sequence[str]
+) -> Iterator[HostProblem]:
     since = datetime.fromtimestamp(job.created_at, UTC) - MEMORY
     paired = _rows(deployment, queries.same_urls(job.id, hosts, since, table.name, table.tests))
     unpaired = list(hosts)
@@ -117,7 +130,9 @@ def _against_same_urls(host: str, table: _Table, ages: Sequence[Row]) -> Iterato
             yield _fill_problem(host, table, field, change)
 
 
-def _against_same_section(host: str, table: _Table, job_id: str, jobs: Sequence[Row]) -> Iterator[HostProblem]:
+def _against_same_section(
+    host: str, table: _Table, job_id: str, jobs: Sequence[Row]
+) -> Iterator[HostProblem]:
     """For hosts whose URLs are new each time, as on a news site or a job board."""
     ids = [job["job_id"] for job in jobs]
     if job_id not in ids:

@@ -55,7 +55,9 @@ def schema_text(draft: Draft) -> str:
     return as_yaml({"name": draft.name, "schema": draft.schema})
 
 
-def propose(files: Mapping[str, bytes], pages: Sequence[Page], drafts: Sequence[Draft], locale: str | None = None) -> Proposal:
+def propose(
+    files: Mapping[str, bytes], pages: Sequence[Page], drafts: Sequence[Draft], locale: str | None = None
+) -> Proposal:
     """The drafts added to the configuration in `files`. Raises ConfigError if the whole would be invalid."""
     config = Config.load(files)
     host, *more = dict.fromkeys(urls.site_of(urls.host_of(page.url)) for page in pages)

@@ -36,7 +36,9 @@ class Proposal(NamedTuple):
 
     @property
     def difference(self) -> str:
-        sides = (text.decode(errors="replace").splitlines(keepends=True) for text in (self.before, self.after))
+        sides = (
+            text.decode(errors="replace").splitlines(keepends=True) for text in (self.before, self.after)
+        )
         return "".join(difflib.unified_diff(*sides, self.file, self.file))  # type: ignore[arg-type]
 
 
@@ -63,7 +65,9 @@ def apply_repair(deployment: Deployment, host: str, proposal: Proposal) -> Repro
     """Save the host's file, and queue the pages of every host that shares it to be extracted again."""
     deployment.write_config(with_backups({proposal.file: proposal.before}, {proposal.file: proposal.after}))
     config = Config.load(deployment.read_config())
-    known = [h for batch in deployment.query("SELECT DISTINCT page_host FROM pages") for h in batch[0].to_pylist()]
+    known = [
+        h for batch in deployment.query("SELECT DISTINCT page_host FROM pages") for h in batch[0].to_pylist()
+    ]
     sharing = [each for each in known if each and config.host(each).file == proposal.file]
     return start_reprocess(deployment, Selection(tuple(dict.fromkeys(map(urls.site_of, [host, *sharing])))))
 

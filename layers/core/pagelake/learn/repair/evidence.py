@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from pagelake import html
 from pagelake.extraction.maps.steps import conversion
 from pagelake.learn import regions
 from pagelake.learn.candidates import candidate_rules
 from pagelake.learn.repair.places import Place, neighbours, place_of
 from pagelake.learn.rules import Case, Rule, Target
 from pagelake.learn.spots import Spot, find_spots
-from pagelake.learn.values import Span, is_absent, is_same, outline
+from pagelake.learn.values import Span, is_absent, is_same
 from pagelake.learn.view import View
 from pagelake.learn.words import words_of
 
 _MOST_WITNESSES = 12
+_LONGEST_PRICE = 30
 _conversion = lru_cache(maxsize=64)(conversion)
 
 
@@ -39,7 +39,10 @@ class Evidence:
     _places: dict[tuple[bool, str], list[Place]] = field(default_factory=dict)
 
     def spots(self, value: Any, *, before: bool = False) -> list[Spot]:
-        view, first = self.old if before else self.new, value[0] if isinstance(value, list) and value else value
+        view, first = (
+            self.old if before else self.new,
+            value[0] if isinstance(value, list) and value else value,
+        )
         if view is None or is_absent(first) or isinstance(first, dict | list):
             return []
         if (before, repr(first)) not in self._spots:
@@ -88,21 +91,17 @@ def settle_expectations(evidence: Sequence[Evidence], reads_former: bool) -> lis
 
 def _read_neighbours(each: Evidence) -> None:
     """A shop that changes a price often keeps the earlier one beside it."""
-    own = [spot for spot in each.spots(each.previous) if spot.first_node and spot.is_whole]
+    own = [spot for spot in each.spots(each.previous) if spot.first_node and len(spot.text) <= _LONGEST_PRICE]
     own = [spot for spot in own if not place_of(spot, each.new, each.target.name).is_foreign]
-    texts = [(spot.text, html.collapse(text.data)) for spot in own for text in neighbours(spot, each.new)]
-    alike = [each.converted(text) for shown, text in texts if _form(text) == _form(shown)]
-    others = [value for value in dict.fromkeys(alike) if not is_same(each.previous, value) and each.shows(value)]
-    if own and not each.shows(each.previous):
+    alike = [each.converted(text) for spot in own for text in neighbours(spot, each.new)]
+    others = [
+        value for value in dict.fromkeys(alike) if not is_same(each.previous, value) and each.shows(value)
+    ]
+    if own and all(place_of(spot, each.new, each.target.name).is_former for spot in own):
         # Crossed out, it is certainly no longer the value, even if what is cannot be told.
         each.expected, each.is_certain = others[0] if len(others) == 1 else None, True
     else:
         each.is_crowded = any(not each.spots(value, before=True) for value in others)
-
-
-def _form(text: str) -> str:
-    """ "Was $20" and "Now $15" have one form."""
-    return outline(text.rpartition(" ")[2] if text[:1].isalpha() and text[-1:].isdigit() else text)
 
 
 def _witnesses(evidence: Sequence[Evidence]) -> list[Rule]:
@@ -112,7 +111,10 @@ def _witnesses(evidence: Sequence[Evidence]) -> list[Rule]:
     found = []
     for each in [each for each in known if not each.held_out][:3]:
         assert each.old is not None
-        for view, spots in ((each.new, each.spots(each.previous)), (each.old, each.spots(each.previous, before=True))):
+        for view, spots in (
+            (each.new, each.spots(each.previous)),
+            (each.old, each.spots(each.previous, before=True)),
+        ):
             found.append((Case(view, each.previous), [spot for spot in spots if _is_structured(spot)]))
         found.append((Case(each.new, each.previous), _named_leaves(each)))
     rules = [rule for part in found for rule in candidate_rules(known[0].target, [part])[:_MOST_WITNESSES]]
@@ -126,7 +128,9 @@ def _is_structured(spot: Spot) -> bool:
 
 def _named_leaves(each: Evidence) -> list[Spot]:
     """If every price has changed, only its name shows which value of the JSON-LD is the price."""
-    leaves = [leaf for leaf in each.new.leaves if leaf.hops and not leaf.holder and each.target.kind == "number"]
+    leaves = [
+        leaf for leaf in each.new.leaves if leaf.hops and not leaf.holder and each.target.kind == "number"
+    ]
     named = [leaf for leaf in leaves if words_of(str(leaf.hops[-1].key)) == words_of(each.target.name)]
     return [Spot(str(leaf.value), Span(0, len(str(leaf.value))), leaf=leaf) for leaf in named[:1]]
 

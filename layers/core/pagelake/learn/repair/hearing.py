@@ -37,14 +37,16 @@ class Hearing:
         return usual is None or any(place.marks == usual.marks for place in each.places(self.values[each]))
 
 
-def hear(rule: Rule | None, read: Callable[[View], Any], evidence: Sequence[Evidence], reads_former: bool) -> Hearing:
+def hear(
+    rule: Rule | None, read: Callable[[View], Any], evidence: Sequence[Evidence], reads_former: bool
+) -> Hearing:
     """`reads_former`: the field is itself a crossed-out or list price."""
     found = ((each, each.converted(read(each.new))) for each in evidence)
     hearing = Hearing(rule, {each: value for each, value in found if _is_value(each, value)})
     hearing.agreed = {each for each, value in hearing.values.items() if is_same(each.expected, value)}
     clear = [each for each in evidence if each in hearing.agreed and not each.is_crowded]
     in_markup = rule is None or (rule.basis != "json" and "attribute" not in rule.way)
-    seen = [[p for p in each.places(each.expected) if p.is_shown] for each in clear[:20]] if in_markup else []
+    seen = [[p for p in each.places(each.expected) if p.is_shown] for each in clear[:20]]
     hearing.usual = _usual(seen)
     hearing.is_loose = rule is not None and (
         rule.basis == "position" or any(rule.has_rivals(each.new) for each in list(hearing.values)[:40])
@@ -106,7 +108,9 @@ class _Judge:
 
     def _is_where_it_was(self, each: Evidence, places: Sequence[Place]) -> bool:
         before = each.places(each.previous, before=True)
-        return any(now.marks == then.marks and now.is_foreign <= then.is_foreign for now in places for then in before)
+        return any(
+            now.marks == then.marks and now.is_foreign <= then.is_foreign for now in places for then in before
+        )
 
 
 def _usual(seen: Sequence[Sequence[Place]]) -> Place | None:

@@ -5,11 +5,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from pagelake import html
-from pagelake.html import Element, Text
+from pagelake.html import Element
 from pagelake.learn import regions
 from pagelake.learn.names import classes_of
 from pagelake.learn.spots import Spot
+from pagelake.learn.values import outline
 from pagelake.learn.view import View
+from pagelake.learn.words import words_of
 
 _LEVELS = 8
 _LONGEST_LABEL = 30
@@ -37,38 +39,50 @@ def place_of(spot: Spot, view: View, field: str) -> Place:
     if spot.element is None:
         return Place(())
     chain = regions.lineage(spot.element, view.scope)[:_LEVELS] or [spot.element]
-    label = _label(spot, view)
-    is_former = regions.is_struck(spot.element, view.page.document) or regions.names_former_value(label)
+    inline, label = _words_before(spot, view)
+    # A title such as "Old oak desk" may stand before a price without being its label.
+    is_called_former = any(
+        len(words_of(text)) <= 2 and regions.names_former_value(text) for text in (inline, label)
+    )
+    is_former = is_called_former or regions.is_struck(spot.element, view.page.document)
     return Place(
         marks=tuple((each.tag, frozenset(classes_of(each))) for each in chain),
         label=label,
-        is_shown=not spot.attribute and spot.element.tag != "title" and not regions.is_hidden(spot.element, None),
+        is_shown=not spot.attribute
+        and spot.element.tag != "title"
+        and not regions.is_hidden(spot.element, None),
         is_former=is_former,
         is_foreign=regions.is_aside(spot.element, view.scope, field) or _is_on_card(spot.element, view),
     )
 
 
-def neighbours(spot: Spot, view: View) -> list[Text]:
-    """The texts with digits just before and after the value, within the few elements around it."""
-    if spot.first_node is None or spot.element is None:
+def neighbours(spot: Spot, view: View) -> list[str]:
+    """Texts of the value's form in the smallest block around it that has any, as two prices share a box."""
+    if spot.first_node is None:
         return []
     at = view.positions[spot.first_node]
-    around = regions.lineage(spot.element)[:4]
     near = [each for each in view.texts[max(at - 3, 0) : at + 4] if each != spot.first_node]
-    close = [each for each in near if any(outer in around for outer in regions.lineage(each)[:4])]
-    return [each for each in close if any(map(str.isdigit, each.data))]
+    alike = [each for each in near if _form(html.collapse(each.data)) == _form(spot.text) != "words"]
+    for block in regions.lineage(spot.first_node)[:4]:
+        if block.tag != "body" and (inside := [each for each in alike if block in each.ancestors]):
+            return [html.collapse(each.data) for each in inside]
+    return []
 
 
-def _label(spot: Spot, view: View) -> str:
-    words = spot.text[: spot.span.start] if not spot.is_whole else re.split(r"\d", spot.text)[0]
+def _form(text: str) -> str:
+    """The same for "Was $20" and "Now $15"."""
+    return outline(re.sub(r"^(?:[A-Z]?[a-z]+:? )+", "", text))
+
+
+def _words_before(spot: Spot, view: View) -> tuple[str, str]:
+    """Those in the value's own text, and the text before that. Each is empty unless it is like a label."""
     if spot.first_node is None:
-        return ""
-    if not (any(map(str.isalpha, words)) and words != spot.text):
-        at = view.positions[spot.first_node]
-        earlier = (each.data for each in view.texts[max(at - 2, 0) : at][::-1])
-        words = next((text for text in earlier if any(map(str.isalnum, text))), "")
-    words = html.collapse(words)
-    return words if len(words) <= _LONGEST_LABEL and not re.search(r"\d", words) else ""
+        return "", ""
+    inline = spot.text[: spot.span.start] or re.match(r"(?:\D*(?=\d))?", spot.text)[0]  # type: ignore[index]
+    at = view.positions[spot.first_node]
+    earlier = (html.collapse(each.data) for each in view.texts[max(at - 2, 0) : at][::-1])
+    before = next((text for text in earlier if any(map(str.isalnum, text))), "")
+    return inline, before if len(before) <= _LONGEST_LABEL and not re.search(r"\d", before) else ""
 
 
 def _is_on_card(element: Element, view: View) -> bool:
@@ -82,9 +96,13 @@ def _is_on_card(element: Element, view: View) -> bool:
 
 
 def _is_card(block: Element) -> bool:
-    has_link = block.tag == "a" or block.select_one("a[href]") is not None
-    return has_link and block.select_one("th, dt") is None and len(list(islice(block.stripped_strings, 2))) > 1
+    """A label with a link for its value is none."""
+    link = block if block.tag == "a" else block.select_one("a[href]")
+    texts = list(islice(block.stripped_strings, 3))
+    if link is None or len(texts) < 2 or block.select_one(":scope > th, :scope > dt") is not None:
+        return False
+    return texts[0] in link.text or (len(texts) > 2 and not texts[0].endswith(":")) or not link.text.strip()
 
 
 def _contents(block: Element) -> list[tuple[str, str]]:
-    return [regions.mark_of(each) for each in [block, *block.select(":scope > *")[:2]]]
+    return [regions.mark_of(each) for each in [block, *block.select(":scope > *")[:1]]]

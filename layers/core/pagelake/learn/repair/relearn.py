@@ -14,9 +14,8 @@ from pagelake.extraction.outcome import Extraction, ExtractionError
 from pagelake.extraction.page import Page
 from pagelake.learn.host_file import StoredMap
 from pagelake.learn.kinds import marker
-from pagelake.learn.learner import scalars_in
 from pagelake.learn.repair.fields import Finding, Mender, Pair
-from pagelake.learn.values import Type
+from pagelake.learn.values import Type, scalars_in
 from pagelake.learn.view import View
 from pagelake.schema.schema import Schema
 
@@ -51,7 +50,9 @@ def relearn(stored: StoredMap, histories: Iterable[History], config: Config) -> 
     if fields and fields != list(main["fields"]):
         untouched = [pair.new for pair in pairs if pair.new not in {each.new for each in redesigned}]
         old = [*(pair.old for pair in pairs if pair.old), *filter(layouts.reads_all_of, untouched)]
-        repair.params = layouts.with_new_map({**main, "fields": fields}, old, [pair.new for pair in redesigned])
+        repair.params = layouts.with_new_map(
+            {**main, "fields": fields}, old, [pair.new for pair in redesigned]
+        )
         if not repair.params:
             repair.findings.append(Finding("every field", "broken", _INSEPARABLE))
     return repair
@@ -84,7 +85,7 @@ class _Layouts:
         return self.fitting(view.page)[0] > 0 and bool(self.engine.extract(view.page).rows)
 
     def with_new_map(self, new: dict[str, Any], old: Sequence[View], now: Sequence[View]) -> dict[str, Any]:
-        
+
         if not all(self._compiled[0].applies_to(view.page) for view in now):
             new = {key: value for key, value in new.items() if key != "when"}
         fenced = []
@@ -92,7 +93,9 @@ class _Layouts:
             own = [view for view in old if self.fitting(view.page)[1] == number]
             reaches_new = any(self._compiled[number].applies_to(view.page) for view in now)
             when = marker(own, now) if own and reaches_new else None
-            fenced.append({"when": when, **{k: v for k, v in written.items() if k != "when"}} if when else written)
+            fenced.append(
+                {"when": when, **{k: v for k, v in written.items() if k != "when"}} if when else written
+            )
         own_when = marker(now, old)
         for candidate in [new, *([{**new, "when": own_when}] if own_when else [])]:
             params = {"map": candidate, "variants": fenced}
@@ -137,13 +140,22 @@ def _fullest(layouts: _Layouts, pages: Iterator[Page]) -> Page | None:
 def _redesigned(pairs: Sequence[Pair], layouts: _Layouts) -> list[Pair]:
     """Without block pages, and without those that an A/B test left as they were. Every other is held out."""
     alive = [pair for pair in pairs if _shows_anything(pair)]
-    lost = [pair for pair in alive if pair.old and layouts.fitting(pair.new.page)[0] < layouts.fitting(pair.old.page)[0]]
+    lost = [
+        pair
+        for pair in alive
+        if pair.old and layouts.fitting(pair.new.page)[0] < layouts.fitting(pair.old.page)[0]
+    ]
     when = marker([pair.old for pair in lost if pair.old], [pair.new for pair in lost]) if lost else None
     kept = [pair for pair in alive if when and pair not in lost and pair.new.page.document.select_one(when)]
     chosen = [pair for pair in alive if pair not in kept]
     # Sorted by size of markup, each variety of page falls on both sides.
-    chosen.sort(key=lambda pair: len({(e.tag, e.attr("class")) for r in pair.new.roots for e in r.select("*")}))
-    return [pair._replace(held_out=number % 2 == 1 or len(chosen) == 3 and number == 2) for number, pair in enumerate(chosen)]
+    chosen.sort(
+        key=lambda pair: len({(e.tag, e.attr("class")) for r in pair.new.roots for e in r.select("*")})
+    )
+    return [
+        pair._replace(held_out=number % 2 == 1 or len(chosen) == 3 and number == 2)
+        for number, pair in enumerate(chosen)
+    ]
 
 
 def _shows_anything(pair: Pair) -> bool:

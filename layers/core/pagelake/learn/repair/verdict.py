@@ -39,7 +39,9 @@ class Verdict:
 def decide(written: Mapping[str, Any], evidence: Sequence[Evidence]) -> Verdict:
     known = [each for each in evidence if not is_absent(each.previous)]
     before = [each.places(each.previous, before=True) for each in known[:20]]
-    reads_former = 2 * sum(bool(places) and all(p.is_former for p in places) for places in before) > len(before)
+    reads_former = 2 * sum(bool(places) and all(p.is_former for p in places) for places in before) > len(
+        before
+    )
     reads_former |= regions.names_former_value(written["name"])
     witnesses = settle_expectations(evidence, reads_former)
     own = compiled(written, evidence[0].target.locale, evidence[0].new.is_json_item)
@@ -74,15 +76,22 @@ def _candidates(written: Mapping[str, Any], evidence: Sequence[Evidence], reads_
 
 def _promising(rules: Sequence[Rule], evidence: Sequence[Evidence]) -> list[Rule]:
     """For each different set of answers on some of the pages, the cheapest few rules that give it."""
-    by_markup = {tuple(p.marks for p in e.places(e.expected)[:2]) + (e.is_certain, e.is_crowded): e for e in evidence}
+    by_markup = {
+        tuple(p.marks for p in e.places(e.expected)[:2]) + (e.is_certain, e.is_crowded): e for e in evidence
+    }
     probes = list(dict.fromkeys([*evidence[:: len(evidence) // 10 + 1], *list(by_markup.values())[:12]]))
     kept: dict[str, list[Rule]] = {}
     for rule in (rule for rule in rules[:_MOST_TRIED] if rule.cost <= _DEAREST):
         values = [rule.value(each.new) for each in probes]
-        if any(v is not None and is_same(each.expected, v) for each, v in zip(probes, values, strict=True)):
-            kept.setdefault(repr(values), []).append(rule)
-    ranked = [(place, rule.cost, rule) for same in kept.values() for place, rule in enumerate(same[:12])]
-    return [rule for *_, rule in sorted(ranked, key=lambda each: each[:2])[:_MOST_HEARD]]
+        right = [
+            each
+            for each, v in zip(probes, values, strict=True)
+            if v is not None and is_same(each.expected, v)
+        ]
+        if right and (len(right) > 1 or rule.basis == "name"):
+            kept.setdefault(repr([values, rule.has_rivals(right[0].new)]), []).append(rule)
+    ranked = [(rule.cost + place, rule) for same in kept.values() for place, rule in enumerate(same)]
+    return [rule for _, rule in sorted(ranked, key=lambda each: each[0])[:_MOST_HEARD]]
 
 
 def _plan(hearings: Sequence[Hearing], evidence: Sequence[Evidence]) -> tuple[list[Hearing], str]:
@@ -122,7 +131,7 @@ def _holds(plan: Sequence[Hearing], evidence: Sequence[Evidence]) -> bool:
     if len(agreed.intersection(held_out)) < max(LEAST_HELD_OUT, LEAST_AGREEMENT * len(held_out)):
         return False
     compared = [each for each in evidence if each.old is not None]
-    expected = Counter(repr(each.expected or None) for each in compared)
+    expected = Counter(repr(None if is_absent(each.expected) else each.expected) for each in compared)
     given = Counter(repr(each.expected if each in agreed else values.get(each)) for each in compared)
     chance = sum(count * given[value] for value, count in expected.items()) / len(compared) ** 2
     matches = len(agreed) + sum(is_absent(each.expected) and each not in values for each in compared)
@@ -139,7 +148,10 @@ def _is_its_only_place(hearing: Hearing, agreed: set[Evidence]) -> bool:
     def count(each: Evidence, before: bool) -> int:
         return sum(p.is_shown and not p.is_foreign for p in each.places(each.expected, before=before))
 
-    moved = sum(count(each, False) == count(each, True) > 0 or (is_named and count(each, False) > 0) for each in agreed)
+    moved = sum(
+        count(each, False) == count(each, True) > 0 or (is_named and count(each, False) > 0)
+        for each in agreed
+    )
     return moved >= 0.9 * len(agreed) or (is_named and hearing.rule.basis == "json")
 
 
