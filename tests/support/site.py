@@ -1,6 +1,7 @@
 """A loopback web site that logs what it was asked."""
 
 import contextlib
+import ssl
 import threading
 import time
 from dataclasses import dataclass, field
@@ -29,13 +30,15 @@ class Site:
     A function that returns None has answered by itself. The key "*" takes every other path.
     """
 
-    def __init__(self, pages=None, host="127.0.0.1"):
+    def __init__(self, pages=None, host="127.0.0.1", tls=None):
         self.pages = dict(pages or {})
         self.visits = []
         self._server = _Server((host, 0), _Handler)
         self._server.site = self
         self.host = host
-        self.origin = f"http://{host}:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, True, do_handshake_on_connect=False)
+        self.origin = f"{'https' if tls else 'http'}://{host}:{self._server.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
@@ -68,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(ConnectionError, ssl.SSLError):
             super().handle()
 
     def do_GET(self):

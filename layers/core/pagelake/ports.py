@@ -47,7 +47,7 @@ Key = tuple[str, str]
 
 @dataclass(slots=True)
 class Item:
-    """A small JSON value (under 300 KB), found by partition and key."""
+    """A small JSON value (under 300 KB, or 190 KB with a `due`), found by partition and key."""
 
     partition: str
     key: str

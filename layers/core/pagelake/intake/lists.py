@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -151,6 +152,9 @@ class _Header:
     names: list[str]
     url_column: int
 
+    def __post_init__(self) -> None:
+        self._names_length = len(json.dumps(self.names))
+
     def rows(self, lines: Iterator[tuple[int, str]]) -> Iterator[Listed]:
         returned: list[tuple[int, str]] = []
         while pair := (returned.pop(0) if returned else next(lines, None)):
@@ -176,8 +180,8 @@ class _Header:
             return False
 
     def _row(self, line: str, place: str) -> Iterator[Listed]:
-        if len(line) > MAX_LINE_LENGTH:
-            yield _bad(line, place, f"the row is longer than {MAX_LINE_LENGTH} characters")
+        if len(json.dumps(line)) + self._names_length > MAX_LINE_LENGTH:
+            yield _bad(line, place, f"the row is longer than {MAX_LINE_LENGTH} bytes")
             return
         cells = _cells(line, self.separator)
         text = cells[self.url_column] if self.url_column < len(cells) else ""

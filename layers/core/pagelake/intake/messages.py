@@ -11,7 +11,8 @@ from pagelake.config.problems import Problem, problems_of
 from pagelake.config.settings import Texts
 from pagelake.config.strict import validated
 
-MAX_OPTIONS_BYTES = 200_000
+# A job and each of its URLs must fit in one item of the state.
+MAX_OPTIONS_BYTES = 120_000
 MAX_CONTEXT_BYTES = 60_000
 
 
@@ -57,5 +58,5 @@ def describe_fault(error: ValueError, spell: Callable[[str], str] = str) -> str:
 def check_sizes(options: JobOptions) -> None:
     if len(orjson.dumps(options.context)) > MAX_CONTEXT_BYTES:
         raise ValueError(f"the context is larger than {MAX_CONTEXT_BYTES} bytes")
-    if len(options.model_dump_json()) > MAX_OPTIONS_BYTES:
+    if len(options.model_dump_json().encode()) > MAX_OPTIONS_BYTES:
         raise ValueError(f"pipelines, labels and patterns together are larger than {MAX_OPTIONS_BYTES} bytes")

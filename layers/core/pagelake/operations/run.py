@@ -17,7 +17,7 @@ from pagelake.intake.stage import add_urls, queue_lists
 from pagelake.ports import Deployment, Item, Ports
 
 RESUME_SECONDS = 12 * 3600
-_RUNS = "runs"
+RUNS = "runs"
 _HEARTBEAT_SECONDS = 60
 
 
@@ -41,14 +41,14 @@ class Run:
 
     def finish(self) -> None:
         state = self.deployment.ports.state
-        if (note := state.get(_RUNS, self.request)) and note.value["job"] == self.job.id:
-            state.delete_if(_RUNS, self.request, note.version)
+        if (note := state.get(RUNS, self.request)) and note.value["job"] == self.job.id:
+            state.delete_if(RUNS, self.request, note.version)
 
     def note(self, queued: bool) -> None:
         ports = self.deployment.ports
         self._noted_at = ports.now()
         value = {"job": self.job.id, "owner": ports.owner, "at": self._noted_at, "queued": queued}
-        ports.state.put_many([Item(_RUNS, self.request, value)])
+        ports.state.put_many([Item(RUNS, self.request, value)])
 
 
 def start_job(
@@ -103,7 +103,7 @@ def start_run(
 
 def _interrupted(ports: Ports, request: str, within: float) -> tuple[Job | None, bool]:
     """The job to resume, and whether all its URLs were queued."""
-    note = ports.state.get(_RUNS, request)
+    note = ports.state.get(RUNS, request)
     if note is None or ports.now() - note.value["at"] >= within:
         return None, False
     owner = note.value["owner"]
