@@ -577,6 +577,11 @@ Resources:
                   - !Sub "${LakeBucket.Arn}/model/*"
                   - !Sub "${LakeBucket.Arn}/tables/*"
               - Effect: Allow
+                Action: s3:PutObject
+                Resource:
+                  - !Sub "${LakeBucket.Arn}/model/errands/*"
+                  - !Sub "${LakeBucket.Arn}/model/maps/*"
+              - Effect: Allow
                 Action: ["s3:PutObject", "s3:DeleteObject"]
                 Resource: !Sub "${LakeBucket.Arn}/tables/*"
 
@@ -623,6 +628,9 @@ Resources:
               - Effect: Allow
                 Action: ["s3:GetObject", "s3:PutObject"]
                 Resource: !Sub "${LakeBucket.Arn}/model/*"
+              - Effect: Allow
+                Action: s3:DeleteObject
+                Resource: !Sub "${LakeBucket.Arn}/model/errands/*"
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource:
@@ -806,7 +814,7 @@ Resources:
             Resource: [!GetAtt LakeBucket.Arn, !GetAtt ResultsBucket.Arn]
           - Effect: Allow
             Action: s3:GetObject
-            Resource: !Sub "${LakeBucket.Arn}/tables/*"
+            Resource: [!Sub "${LakeBucket.Arn}/tables/*", !Sub "${LakeBucket.Arn}/model/usage/*"]
           - Effect: Allow
             Action: s3:ListBucketMultipartUploads
             Resource: !GetAtt ResultsBucket.Arn

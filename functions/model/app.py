@@ -3,23 +3,18 @@
 import os
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from pagelake.aws.lambdas import Context, Event, Function, Message, deadline
+from pagelake.aws.resources import own_ports
+from pagelake.model.leases import CALL_SECONDS
 from pagelake.model.stage import ModelStage
 
-from pagelake.aws.lambdas import Event, Function, Message
-from pagelake.aws.resources import own_ports
-
 function = Function("model")
-ports = own_ports()
-stage = ModelStage(ports)
-
-
-def answer(message: Message) -> None:
-    if secret := os.environ.get("ANTHROPIC_KEY_SECRET"):
-        os.environ["ANTHROPIC_API_KEY"] = ports.read_secret(f"secretsmanager:{secret}").strip()
-    stage.handle(message.body)
+stage = ModelStage(own_ports(), key_secret=os.environ.get("ANTHROPIC_KEY_SECRET"))
 
 
 @function.handler
-def handler(event: Event, context: LambdaContext) -> Any:
+def handler(event: Event, context: Context) -> Any:
+    def answer(message: Message) -> None:
+        stage.handle(message.body, deadline(context, CALL_SECONDS + 20))
+
     return function.each(event, answer)

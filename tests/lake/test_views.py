@@ -121,7 +121,7 @@ def test_views_are_trino_sql_over_existing_columns_with_only_functions_that_athe
         assert {table.name for table in tree.find_all(exp.Table)} <= set(catalog)
         qualify(tree, dialect="trino", schema=catalog)
         called = set(re.findall(r"(\w+)\(", view.sql.lower()))
-        assert called <= {"row_number", "lag", "lead", "coalesce", "strpos", "cast", "row", "array"}
+        assert called <= {"row_number", "lag", "lead", "coalesce", "strpos", "cast", "row", "array", "max"}
         assert "time zone" not in view.sql.lower()
 
 

@@ -109,7 +109,12 @@ class Athena:
         if not files:
             return f"{empty} WHERE FALSE"
         typed = ", ".join(f'CAST("{name}" AS {type}) AS "{name}"' for name, type in types.items())
-        scan = f"SELECT * FROM read_parquet({list(map(str, files))}, union_by_name = TRUE)"
+        reader = (
+            "read_json"
+            if storage["SerdeInfo"]["SerializationLibrary"].endswith("JsonSerDe")
+            else "read_parquet"
+        )
+        scan = f"SELECT * FROM {reader}({list(map(str, files))}, union_by_name = TRUE)"
         return f"SELECT {typed} FROM ({empty} WHERE FALSE UNION ALL BY NAME {scan})"
 
 

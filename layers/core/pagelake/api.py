@@ -23,6 +23,7 @@ from pagelake.errors import UsageError as UsageError
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction as Extraction
 from pagelake.extraction.page import Page
+from pagelake.local.on_the_spot import OnTheSpot
 from pagelake.urls import BadUrlError, from_user, host_of, without_credentials
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Scraper(Generic[Record]):
 
     def __init__(self, engine: Engine, model: type[BaseModel] | None = None) -> None:
         self._engine, self._model = engine, model
+        self._memory = OnTheSpot(engine.config)
 
     def extract(
         self,
@@ -62,7 +64,7 @@ class Scraper(Generic[Record]):
         except BadUrlError as error:
             raise UsageError(f"{without_credentials(url[:200])}: {error}") from None
         plan = self._engine.plan(host_of(url))
-        return plan.run(Page(url, page, content_type, labels=labels, context=context or {}))
+        return self._memory.run(plan, Page(url, page, content_type, labels=labels, context=context or {}))
 
     def records(
         self,

@@ -16,7 +16,19 @@ from pagelake.tables.views import PhysicalTable, View, physical_tables, views
 
 _MADE = "athena-tables"
 _THREADS = 8  # Athena runs 20 statements of an account at one time, by default
-_HIVE = "org.apache.hadoop.hive.ql.io.parquet"
+_HIVE = "org.apache.hadoop.hive.ql.io"
+_FORMATS = {
+    "parquet": {
+        "InputFormat": f"{_HIVE}.parquet.MapredParquetInputFormat",
+        "OutputFormat": f"{_HIVE}.parquet.MapredParquetOutputFormat",
+        "SerdeInfo": {"SerializationLibrary": f"{_HIVE}.parquet.serde.ParquetHiveSerDe"},
+    },
+    "json": {
+        "InputFormat": "org.apache.hadoop.mapred.TextInputFormat",
+        "OutputFormat": f"{_HIVE}.HiveIgnoreKeyTextOutputFormat",
+        "SerdeInfo": {"SerializationLibrary": "org.openx.data.jsonserde.JsonSerDe"},
+    },
+}
 
 
 class GlueCatalog:
@@ -67,16 +79,14 @@ class GlueCatalog:
         return {
             "Name": table.name,
             "TableType": "EXTERNAL_TABLE",
-            "Parameters": {"EXTERNAL": "TRUE", "classification": "parquet"},
+            "Parameters": {"EXTERNAL": "TRUE", "classification": table.format},
             "PartitionKeys": [],
             "StorageDescriptor": {
                 "Location": f"s3://{self._bucket}/{table.prefix}",
                 "Columns": [
                     {"Name": each.name.lower(), "Type": glue_type(each.type)} for each in table.columns
                 ],
-                "InputFormat": f"{_HIVE}.MapredParquetInputFormat",
-                "OutputFormat": f"{_HIVE}.MapredParquetOutputFormat",
-                "SerdeInfo": {"SerializationLibrary": f"{_HIVE}.serde.ParquetHiveSerDe"},
+                **_FORMATS[table.format],
             },
         }
 

@@ -15,6 +15,7 @@ from pagelake.aws.uploads import LEASE_SECONDS, Uploads, Verdict
 from pagelake.catalog.snapshots import CACHE_SECONDS
 from pagelake.errors import ConfigError, PagelakeError, UsageError
 from pagelake.frontier.jobs import has_ended
+from pagelake.model.stops import raise_if_stopped, resume
 
 if TYPE_CHECKING:
     import pyarrow
@@ -65,9 +66,11 @@ class Stack:
             raise ConfigError(f"the stack refused the files in s3://{bucket}:\n{verdict.message}")
 
     def work(self, job_id: str, on_tick: Callable[[], None]) -> None:
+        resume(self.ports, job_id)
         for pause in _pauses():
             if has_ended(self.ports, job_id):
                 return
+            raise_if_stopped(self.ports.state, job_id)
             on_tick()
             time.sleep(pause)
 

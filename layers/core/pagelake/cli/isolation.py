@@ -8,7 +8,7 @@ import signal
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle, islice
 from typing import Generic, NoReturn, TypeVar
 
@@ -41,6 +41,16 @@ def isolated_map(
                 yield from busy.popleft().finish()
         for worker in busy:
             yield from worker.finish()
+
+
+@contextmanager
+def untimed() -> Iterator[None]:
+    """Inside a task, for a wait that has its own limits."""
+    left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, left)
 
 
 class _Worker(Generic[Task, Output]):

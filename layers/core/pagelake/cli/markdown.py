@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL")
     parser.add_argument("--front-matter", action="store_true", help="put the page's metadata first, as YAML")
+    parser.add_argument(
+        "--describe", action="store_true", help="front matter, with a description and keywords by Claude"
+    )
     part = parser.add_mutually_exclusive_group()
     part.add_argument(
         "--whole-page", action="store_true", help="keep menus and all, not only the main content"
@@ -45,8 +48,10 @@ def run(args: argparse.Namespace) -> int:
         text = to_markdown(page, not args.whole_page, params.content_xpath, params.skip_tags)
     except ExtractionError as error:
         raise PagelakeError(f"{page.url}: {error}") from None
-    if args.front_matter or args.output_dir:
-        text = _front_matter(document_of(page, text), page.fetched_at) + text
+    if args.front_matter or args.output_dir or args.describe:
+        document = document_of(page, text)
+        document |= _described(args, document) if args.describe else {}
+        text = _front_matter(document, page.fetched_at) + text
     data = f"{text}\n".encode()
     if args.output_dir:
         (folder := Path(args.output_dir)).mkdir(parents=True, exist_ok=True)
@@ -93,6 +98,16 @@ def _fetched_page(args: argparse.Namespace) -> "Page":
             file=sys.stderr,
         )
     return page_of(capture)
+
+
+def _described(args: argparse.Namespace, document: dict[str, Any]) -> dict[str, Any]:
+    from pagelake.cli.config_source import config_files
+    from pagelake.config.config import Config
+    from pagelake.extraction.asking.describe import described
+    from pagelake.local.scratch import Scratch
+
+    scratch = Scratch(Config.load(config_files(args)).settings.model)
+    return described(document["title"], document["markdown"], None, scratch.ask)
 
 
 def _front_matter(document: dict[str, Any], fetched_at: float | None) -> str:

@@ -5,17 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 
+from pagelake.cli.isolation import untimed
 from pagelake.cli.page_list import ListLine
-from pagelake.errors import ConfigError, UsageError
+from pagelake.errors import PagelakeError, UsageError
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction, ExtractionError
 from pagelake.extraction.page import Page
-from pagelake.extraction.plan import NoMemory, failure
+from pagelake.extraction.plan import failure
+from pagelake.local.on_the_spot import OnTheSpot
 from pagelake.urls import host_of
 
 if TYPE_CHECKING:
@@ -27,19 +28,17 @@ class Report(NamedTuple):
     lines: bytes = b""
     notes: str = ""
     """For standard error."""
-    error: ConfigError | None = None
+    error: PagelakeError | None = None
 
 
-@dataclass
-class ListMemory(NoMemory):
+class ListMemory(OnTheSpot):
     """Makes the pages of a list one job. In a file, so that it outlives a crashed process."""
-
-    folder: Path
 
     @cached_property
     def _state(self) -> "SqliteState":
         from pagelake.local.sqlite import SqliteState
 
+        assert self.folder
         return SqliteState(self.folder / "duplicates.db")
 
     def original_of(self, page: Page, group: str, signature: Sequence[int], threshold: float) -> str | None:
@@ -51,14 +50,11 @@ class ListMemory(NoMemory):
 @dataclass
 class Reporter:
     engine: Engine
+    memory: OnTheSpot
     explains: bool = False
     labels: Sequence[str] = ()
     context: Mapping[str, Any] = field(default_factory=dict)
     content_type: str | None = None
-    memory: NoMemory = field(default_factory=NoMemory)
-
-    def remember_in(self, folder: Path) -> None:
-        self.memory = ListMemory(folder)
 
     def of_line(self, line: ListLine) -> Report:
         try:
@@ -71,9 +67,9 @@ class Reporter:
         page.labels, page.context = [*self.labels, *page.labels], {**self.context, **page.context}
         try:
             plan = self.engine.plan(host_of(page.url))
-        except ConfigError as error:
+            extraction = self.memory.run(plan, page, untimed)
+        except PagelakeError as error:
             return Report("failed", error=error)
-        extraction = plan.run(page, self.memory)
         explanation = list(self._explain(page)) if self.explains else None
         return self.of_extraction(heading or _page_heading(page), extraction, explanation)
 

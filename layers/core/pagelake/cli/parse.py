@@ -10,7 +10,7 @@ from pathlib import Path
 from pagelake import urls
 from pagelake.cli.config_source import config_files
 from pagelake.cli.isolation import isolated_map
-from pagelake.cli.page_lines import Report, Reporter
+from pagelake.cli.page_lines import ListMemory, Report, Reporter
 from pagelake.cli.page_list import list_lines
 from pagelake.config.config import Config
 from pagelake.config.files import read_file, role_of
@@ -19,9 +19,11 @@ from pagelake.errors import UsageError
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction
 from pagelake.extraction.page import Page
+from pagelake.local.on_the_spot import OnTheSpot
 
 _BATCH_SIZE = 16
 _MOST_PROCESSES = 8
+_ASKING = ("learned", "llm", "cosine", "claude")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,28 +46,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.pages and args.content:
         raise UsageError("--content goes with a URL; with --pages, each line names its own file")
-    engine, compares_pages = _engine(args)
-    reporter = Reporter(engine, args.explain, args.label, dict(args.context), args.content_type)
-    if args.pages:
-        statuses = _parse_list(args.pages, reporter, compares_pages)
+    engine, sources = _engine(args)
+    compares_pages = bool(args.pages) and _mentions("fingerprint", sources)
+    asks = any(_mentions(word, sources) for word in _ASKING)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if compares_pages or asks else None
+        memory = (ListMemory if compares_pages else OnTheSpot)(engine.config, folder)
+        if asks:
+            stack.callback(_say_usage, memory)
+        reporter = Reporter(engine, memory, args.explain, args.label, dict(args.context), args.content_type)
+        if not args.pages:
+            return 1 if _parse_one(args, engine, reporter)["failed"] else 0
+        statuses = _parse_list(args.pages, reporter, compares_pages or _mentions("learned", sources))
         counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
         print(f"pages: {counts or 'none in the list'}", file=sys.stderr)
         return 0
-    return 1 if _parse_one(args, engine, reporter)["failed"] else 0
 
 
-def _engine(args: argparse.Namespace) -> tuple[Engine, bool]:
-    """Also whether a fingerprint condition may be in use."""
+def _say_usage(memory: OnTheSpot) -> None:
+    if memory.folder and (memory.folder / "state").exists():
+        for line in memory.scratch.usage():
+            print(f"Model: {line}", file=sys.stderr)
+
+
+def _engine(args: argparse.Namespace) -> tuple[Engine, list[bytes]]:
+    """Also the files that say what runs."""
     given = read_file(Path(args.file)) if args.file else b""
     if args.file and args.config == "." and Path(args.file).resolve().parent.name == "maps":
         args.config = os.path.relpath(Path(args.file).resolve().parents[1])  # its schemas are beside it
     files = config_files(args)
     if args.file and (args.content or args.pages) and not _mentions("host_", [given]):
         # No stored host file is needed, so none that is broken can be in the way.
-        files = {name: data for name, data in files.items() if role_of(name) == "schemas"}
+        needed = (
+            ("schemas", "settings") if any(_mentions(word, [given]) for word in _ASKING) else ("schemas",)
+        )
+        files = {name: data for name, data in files.items() if role_of(name) in needed}
     config = Config.load(files)
     engine = Engine.from_file(args.file, given, config) if args.file else Engine(config)
-    return engine, _mentions("fingerprint", [given] if args.file else files.values())
+    return engine, [given] if args.file else list(files.values())
 
 
 def _parse_one(args: argparse.Namespace, engine: Engine, reporter: Reporter) -> Counter[str]:
@@ -117,16 +135,12 @@ def _fetch(url: str, engine: Engine, allow_private: bool) -> Page | Extraction:
     return page
 
 
-def _parse_list(path: str, reporter: Reporter, compares_pages: bool) -> Counter[str]:
-    # Lines from a pipe are answered as they come, and near duplicates are settled in the list's order.
-    one_by_one = compares_pages or not Path(path).is_file()
+def _parse_list(path: str, reporter: Reporter, in_order: bool) -> Counter[str]:
+    # Lines from a pipe are answered as they come. Near duplicates and learned maps depend on earlier pages.
+    one_by_one = in_order or not Path(path).is_file()
     processes, batch_size = (1, 1) if one_by_one else (min(os.cpu_count() or 1, _MOST_PROCESSES), _BATCH_SIZE)
-    with ExitStack() as stack:
-        if compares_pages:
-            reporter.remember_in(Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        lines = list_lines(path)
-        reports = isolated_map(reporter.of_line, reporter.of_lost_line, lines, processes, batch_size)
-        return _write(reports, flush=one_by_one)
+    reports = isolated_map(reporter.of_line, reporter.of_lost_line, list_lines(path), processes, batch_size)
+    return _write(reports, flush=one_by_one)
 
 
 def _write(reports: Iterable[Report], flush: bool = False) -> Counter[str]:

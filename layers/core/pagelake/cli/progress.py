@@ -71,6 +71,8 @@ def summary_lines(summary: Summary) -> Iterator[str]:
         more = summary.unmapped_count - len(summary.unmapped)
         hosts = ", ".join(summary.unmapped) + (f" and {more:,} more" if more else "")
         yield f"Hosts unmapped, whose pages are in the documents table: {hosts}"
+    for line in summary.model_usage:
+        yield f"Model: {line}"
     for note in summary.notes:
         yield f"Note: {note}"
     for problem in summary.problems[:_MOST_PROBLEMS]:

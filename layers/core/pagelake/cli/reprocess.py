@@ -7,6 +7,7 @@ from pagelake import urls
 from pagelake.deployment import open_deployment
 from pagelake.errors import UsageError
 from pagelake.extract.tasks import Selection
+from pagelake.model.usage import usage_lines
 from pagelake.operations.reprocess import Reprocessing, outcomes, start_reprocess, tasks_done
 from pagelake.ports import Deployment
 from pagelake.tables.lean import import_lean_pyarrow
@@ -38,6 +39,8 @@ def run(args: argparse.Namespace) -> int:
     started = start_reprocess(deployment, only)
     _work(deployment, started)
     print(_summary(outcomes(deployment, started), started.generation), file=sys.stderr)
+    for line in usage_lines(deployment.ports.state, started.job.id):
+        print(f"Model: {line}", file=sys.stderr)
     return 0
 
 

@@ -11,6 +11,7 @@ from pagelake.extract.memory import LakeMemory
 from pagelake.extract.outages import outages_raised, unblamable
 from pagelake.extract.pages import page_of
 from pagelake.extract.reading import Found, read_spans, spans_of
+from pagelake.extract.referrals import Referrals
 from pagelake.extract.tasks import Ledger, Progress, Span, Task, page_id
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction
@@ -61,23 +62,28 @@ class ExtractStage:
     ) -> Progress:
         captures = read_spans(self._ports.objects, spans, progress)
         found = next(captures, None)
-        jobs = set(progress.jobs)
+        jobs, offsets = set(progress.jobs), set(task.offsets)
         while True:
             batch, escalation = self._new_batch(), Escalation(unblamable(self._ports))
+            referrals = Referrals(self._ports, task)
             while found:
-                if task.only.allows(found.capture):
-                    self._add(batch, escalation, found, task.live, progress.fatal)
+                if task.only.allows(found.capture) and (not offsets or found.address.offset in offsets):
+                    extraction = self._extraction(escalation, found, task.may_render, progress.fatal)
+                    if extraction and not referrals.takes(found.capture, found.address, extraction):
+                        batch.add(found.capture, found.address, extraction)
                 if task.live:
                     jobs.add(found.capture.job_id)
                 found = next(captures, None)
-                if batch.is_full or self._ports.now() >= deadline:
+                if batch.is_full or referrals.is_full or self._ports.now() >= deadline:
                     break
             escalation.flush()
+            returns = referrals.flush()
             batch.commit(self._ports)
             # A configuration published meanwhile may have looked for pages to redo before these were there.
             if self._snapshots.current(fresh=True).config is self._config:
                 progress = _advanced(progress, found)
                 progress.jobs = sorted(jobs or _job_of_empty_file(task))
+                progress.returns += returns
                 progress.tally = dict(batch.tally + Counter(progress.tally))
                 ledger.save(progress)
                 if progress.done or self._ports.now() >= deadline:
@@ -90,11 +96,13 @@ class ExtractStage:
         generation, config = self._snapshots.current(fresh=True)
         if config is not self._config:
             self._config, self._engine = config, Engine(config)
+        self._memory.recall.refresh()
         return Batch(generation, lambda name: self._engine.schema(name).columns)
 
-    def _add(
-        self, batch: Batch, escalation: Escalation, found: Found, live: bool, fatal: Mapping[str, str]
-    ) -> None:
+    def _extraction(
+        self, escalation: Escalation, found: Found, live: bool, fatal: Mapping[str, str]
+    ) -> Extraction | None:
+        """None if the page has gone to the browser."""
         capture, address = found.capture, found.address
         if capture.outcome != "fetched":
             extraction = Extraction(capture.outcome, capture.reason, mapped=self._is_mapped(found))
@@ -106,14 +114,14 @@ class ExtractStage:
             try:
                 extraction = self._engine.extract(page, self._memory, capture.pipelines)
                 if escalation.diverts(capture, address, page, extraction, live):
-                    return
+                    return None
             except Exception as error:  # noqa: BLE001 - the per-page boundary
                 extraction = failure(
                     f"extraction failed: {type(error).__name__}: {error}", self._is_mapped(found)
                 )
             finally:
                 self._watch("")
-        batch.add(capture, address, extraction)
+        return extraction
 
     def _is_mapped(self, found: Found) -> bool:
         capture = found.capture

@@ -59,16 +59,22 @@ class Task(NamedTuple):
     segment: str | None = None
     """In place of `spans`: the pages of this segment."""
     live: bool = False
-    """A new bundle, which is also open work of every job in it, and whose pages may go to the browser."""
+    """A new bundle, which is also open work of every job in it."""
+    may_render: bool = False
+    """Its pages have just been fetched, and may go to the browser."""
+    offsets: tuple[int, ...] = ()
+    """If there are any, only these records are meant: they are back from the model stage."""
+    round: int = 0
+    """How often they have been there."""
 
     @classmethod
     def parse(cls, body: str) -> Self:
         data = json.loads(body)
         jobs = tuple(data.get("jobs", ()))
         if key := data.get("bundle"):
-            return cls((Span(key),), bundle_work(key), jobs, live=True)
+            return cls((Span(key),), bundle_work(key), jobs, live=True, may_render=True)
         spans = tuple(Span(*span) for span in data["spans"])
-        return cls(spans, data["work"], jobs, Selection(**data["only"]), data["segment"])
+        return cls(**data | {"spans": spans, "jobs": jobs, "only": Selection(**data["only"])})
 
     def body(self) -> str:
         if self.live:
@@ -89,6 +95,8 @@ class Progress:
     jobs: list[str] = field(default_factory=list)
     fatal: dict[str, str] = field(default_factory=dict)
     """Why a page must not be tried again, by `page_id`."""
+    returns: list[str] = field(default_factory=list)
+    """The work that brings back the pages which it sent to the model stage."""
     tally: dict[str, int] = field(default_factory=dict)
     """The pages committed, by status, and under "rows" their rows."""
 
@@ -110,10 +118,12 @@ class Ledger:
 
 
 def tally_of(ports: Ports, job_id: str, works: Iterable[str]) -> Counter[str]:
-    """The sum over some of a job's tasks."""
+    """The sum over some of a job's tasks, and over those that brought their pages back."""
     total: Counter[str] = Counter()
-    for item in ports.state.get_many(_key(_name(work, [job_id])) for work in works).values():
-        total.update(item.value["tally"])
+    while items := ports.state.get_many(_key(_name(work, [job_id])) for work in works).values():
+        for item in items:
+            total.update(item.value["tally"])
+        works = [work for item in items for work in item.value["returns"]]
     return total
 
 

@@ -15,6 +15,9 @@ EXTRACTORS = {
     "host_data_map": "maps.host_data_map",
     "markdown": "documents.markdown",
     "chunks": "documents.chunks",
+    "cosine": "asking.cosine",
+    "llm": "asking.llm",
+    "learned": "asking.learned",
     "raw": "raw_page",
     "schema_org": "schema_org.extractor",
 }

@@ -109,7 +109,9 @@ def _in_stored(sql: str) -> str:
 
 
 def _files(ports: Ports, lake: Path, table: PhysicalTable, segments: set[Segment]) -> list[str]:
-    if table.table == PAGES:
+    if table.format == "json":
+        keys = [stored.key for stored in ports.objects.list(table.prefix)]
+    elif table.table == PAGES:
         keys = [segment.key(PAGES) for segment in sorted(segments) if segment.tier == table.tier]
     else:
         keys = [file.key for file in list_files(ports.objects, table.prefix) if file.segment in segments]
@@ -123,12 +125,16 @@ def _scan(table: PhysicalTable, files: Sequence[str]) -> str:
         return (
             f"SELECT {', '.join(f'NULL::{type} AS {identifier(name)}' for name, type in types)} WHERE FALSE"
         )
+    paths = ", ".join(map(literal, files))
+    if table.format == "json":
+        columns = ", ".join(f"{literal(name)}: {literal(type)}" for name, type in types)
+        options = f"columns = {{{columns}}}, format = 'newline_delimited', hive_partitioning = false"
+        return f"SELECT * FROM read_json([{paths}], {options})"
     # A stated schema fills in fields that older files lack, without opening every file to find out.
     schema = ", ".join(
         f"{literal(name)}: {{name: {literal(name)}, type: {literal(type)}, default_value: NULL}}"
         for name, type in types
     )
-    paths = ", ".join(map(literal, files))
     return f"SELECT * FROM read_parquet([{paths}], schema = MAP {{{schema}}}, hive_partitioning = false)"
 
 

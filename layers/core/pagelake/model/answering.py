@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 
 
 class Answerer:
-    def __init__(self, ports: Ports, settings: ModelSettings, job_id: str, deadline: float = math.inf) -> None:
+    def __init__(
+        self, ports: Ports, settings: ModelSettings, job_id: str, deadline: float = math.inf
+    ) -> None:
         self._ports, self._settings, self._job_id, self._deadline = ports, settings, job_id, deadline
         self._purse = Purse(ports, job_id, settings.budget)
 
@@ -53,9 +55,7 @@ class Answerer:
                 return answer
             if question.kind == CLAUDE:
                 return self._ask_claude(asked)._asdict()
-            from pagelake.model.clusters import ranked_clusters
-
-            write_answer(objects, question, answer := ranked_clusters(question.body))
+            write_answer(objects, question, answer := _clusters(question.body))
             return answer
 
     def _ask_claude(self, asked: Asked) -> Reply:
@@ -99,6 +99,16 @@ class Answerer:
         from pagelake.model.claude import Claude
 
         return Claude(self._settings, self._ports.read_secret)
+
+
+def _clusters(question: Mapping[str, Any]) -> Any:
+    try:
+        from pagelake.model.clusters import ranked_clusters
+    except ImportError as error:
+        raise ModelStoppedError(
+            f"cosine needs the embeddings extra ({error}); install pagelake[embeddings]"
+        ) from None
+    return ranked_clusters(question)
 
 
 def _each_in_parallel(work: Callable[[Asked], object], asked: Sequence[Asked], at_once: int) -> None:

@@ -63,7 +63,9 @@ class Purse:
             change(account)
             return account
 
-        update(self._ports.state, "model-budgets", self._job_id, changed, self._ports.now() + KEEP_JOB_SECONDS)
+        update(
+            self._ports.state, "model-budgets", self._job_id, changed, self._ports.now() + KEEP_JOB_SECONDS
+        )
 
 
 def _settle(account: dict[str, Any], name: str, cost: Cost) -> None:

@@ -14,8 +14,8 @@ from pagelake.config.model import ModelSettings
 from pagelake.errors import PagelakeError
 from pagelake.extraction.asking.questions import Reply
 from pagelake.model.errors import ModelStoppedError
+from pagelake.model.leases import CALL_SECONDS
 
-CALL_SECONDS = 200
 DEFAULT_MAX_TOKENS = 8192
 _BUSY_ATTEMPTS = 10
 _UNREACHABLE_ATTEMPTS = 4
@@ -50,7 +50,7 @@ class Claude:
         try:
             key = read_secret(settings.api_key[2:-1]) if settings.api_key else None
         except PagelakeError as error:
-            raise ModelStoppedError(f"model.api_key: {error}") from None
+            raise ModelStoppedError(f"the model's API key cannot be read: {error}") from None
         self._client = _client(settings, key and key.strip())
         secrets = (getattr(self._client, name, None) for name in ("api_key", "auth_token"))
         self._secrets = [secret for secret in secrets if secret and secret != _NO_KEY]
@@ -78,7 +78,11 @@ class Claude:
         except anthropic.APIStatusError as error:
             raise self._meaning_of(error) from None
         except anthropic.APIConnectionError as error:
-            what = "gives no answer in time" if isinstance(error, anthropic.APITimeoutError) else "cannot be reached"
+            what = (
+                "gives no answer in time"
+                if isinstance(error, anthropic.APITimeoutError)
+                else "cannot be reached"
+            )
             raise TransientError(f"{self._server} {what}", 0, _UNREACHABLE_ATTEMPTS) from None
         except Exception as error:  # noqa: BLE001 - credential chains raise their own libraries' errors
             raise ModelStoppedError(self._redacted(f"{self._server} cannot be called: {error}")) from None
@@ -119,7 +123,9 @@ class Claude:
 
 def most_tokens(request: Mapping[str, Any]) -> int:
     """No token is shorter than a byte."""
-    return len(json.dumps(request, ensure_ascii=False).encode()) + _PROTOCOL_TOKENS + int(request["max_tokens"])
+    return (
+        len(json.dumps(request, ensure_ascii=False).encode()) + _PROTOCOL_TOKENS + int(request["max_tokens"])
+    )
 
 
 _NO_KEY = "none"

@@ -38,7 +38,9 @@ def return_work(errand_id: str) -> str:
 def send_errand(ports: Ports, errand: Errand) -> None:
     """Questions hold the text of pages, which is too much for a message."""
     asked = [[each.question.kind, each.question.body, each.host] for each in errand.asked]
-    write_stored(ports.objects, errand_key(errand.id), {"job": errand.job_id, "asked": asked, "then": errand.then})
+    write_stored(
+        ports.objects, errand_key(errand.id), {"job": errand.job_id, "asked": asked, "then": errand.then}
+    )
     send_work(ports, errand.job_id, "model", {ERRAND_WORK + errand.id: json.dumps({"errand": errand.id})})
 
 

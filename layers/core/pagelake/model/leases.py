@@ -7,8 +7,9 @@ from typing import Any
 from pagelake.model.errors import NotNowError
 from pagelake.ports import Item, Ports
 
-LEASE_SECONDS = 600
-"""Longer than a call may take."""
+CALL_SECONDS = 200
+"""The longest that Claude may take to answer."""
+LEASE_SECONDS = 3 * CALL_SECONDS
 _LEASES = "model-leases"
 _WAIT_SECONDS = 0.25
 
@@ -26,7 +27,9 @@ def leased(ports: Ports, name: str) -> Iterator[None]:
     """Raises NotNowError if another has it."""
     held = ports.state.get(_LEASES, name)
     lease = Item(_LEASES, name, new_hold(ports), expires=ports.now() + 2 * LEASE_SECONDS)
-    if (held and is_held(ports, held.value)) or not ports.state.replace(lease, held.version if held else None):
+    if (held and is_held(ports, held.value)) or not ports.state.replace(
+        lease, held.version if held else None
+    ):
         raise NotNowError(_WAIT_SECONDS)
     try:
         yield

@@ -14,8 +14,9 @@ from pagelake.ports import Ports
 
 
 class ModelStage:
-    def __init__(self, ports: Ports) -> None:
-        self._ports = ports
+    def __init__(self, ports: Ports, key_secret: str | None = None) -> None:
+        """`key_secret` is the id of a secret that holds Anthropic's key, for settings that name none."""
+        self._ports, self._key_secret = ports, key_secret
         self._snapshots = Snapshots(ports)
 
     def handle(self, body: str, deadline: float = math.inf) -> None:
@@ -48,4 +49,10 @@ class ModelStage:
         job = load_job(self._ports.state, errand.job_id)
         if not (job and job.cancelled):
             settings = self._snapshots.current(fresh=True).config.settings.model
+            if (
+                self._key_secret
+                and settings.provider == "anthropic"
+                and not (settings.api_key or settings.base_url)
+            ):
+                settings = settings.model_copy(update={"api_key": f"${{secretsmanager:{self._key_secret}}}"})
             Answerer(self._ports, settings, errand.job_id, deadline).answer_all(errand.asked)

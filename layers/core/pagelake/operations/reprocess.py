@@ -50,7 +50,7 @@ def outcomes(deployment: Deployment, started: Reprocessing) -> Counter[str]:
 
 def tasks_done(deployment: Deployment, started: Reprocessing) -> int:
     """Roughly, from one read: tasks are numbered, and finish about in order."""
-    first = next(list_work(deployment.ports.state, started.job.id), None)
+    first = next(list_work(deployment.ports.state, started.job.id, _WORK.partition("{")[0]), None)
     return int(first.key.partition("#")[2]) if first else started.tasks
 
 

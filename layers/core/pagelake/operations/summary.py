@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pagelake.frontier.jobs import has_ended, load_job
+from pagelake.model.usage import usage_lines
 from pagelake.operations.health import HostProblem, check_health
 from pagelake.ports import Deployment
 from pagelake.tables.sql import literal
@@ -39,6 +40,7 @@ class Summary:
     """The first few hosts that had no file, and so gave `documents`."""
     unmapped_count: int = 0
     notes: list[str] = field(default_factory=list)
+    model_usage: list[str] = field(default_factory=list)
     problems: list[HostProblem] = field(default_factory=list)
 
     @property
@@ -62,6 +64,7 @@ def summarise(deployment: Deployment, job_id: str) -> Summary:
             summary.unmapped_count = row["a"]
     summary.reasons.sort(key=lambda each: (each.status == "skipped", -each.pages, each.reason))
     summary.unmapped.sort()
+    summary.model_usage = usage_lines(deployment.ports.state, job_id)
     summary.problems = check_health(deployment, job_id)
     return summary
 

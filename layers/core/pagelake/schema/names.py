@@ -8,7 +8,7 @@ from pagelake.config.problems import Problem
 OWN_COLUMNS = frozenset(
     {"page_url", "page_host", "fetched_at", "job_id", "generation", "row_index", "change", "previous"}
 )
-_OWN_TABLES = frozenset({"pages", "records", "rejects", "documents", "chunks"})
+_OWN_TABLES = frozenset({"pages", "records", "rejects", "documents", "chunks", "model_usage"})
 _OWN_SUFFIXES = ("_history", "_changes")
 _MAX_LENGTH = 200  # Glue holds 255, and tables get suffixes.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")

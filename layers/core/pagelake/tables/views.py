@@ -31,13 +31,14 @@ _TRINO = {"string": "varchar", "json": "varchar", "integer": "bigint", "number":
 
 
 class PhysicalTable(NamedTuple):
-    """All Parquet files under `prefix`, read by column name. There are no partitions."""
+    """All files under `prefix`, read by column name. There are no partitions."""
 
     name: str
     prefix: str
     columns: tuple[Column, ...]
     table: str
     tier: Tier
+    format: Literal["parquet", "json"] = "parquet"
 
 
 class View(NamedTuple):
@@ -47,12 +48,25 @@ class View(NamedTuple):
     table: str
 
 
+_USAGE = PhysicalTable(
+    f"_recent_{layout.USAGE}",
+    layout.USAGE_PREFIX,
+    (
+        *(Column(name, "string") for name in layout.USAGE_NAMES),
+        *(Column(name, "integer") for name in layout.USAGE_COUNTS),
+    ),
+    layout.USAGE,
+    "recent",
+    "json",  # The model function has no room for a Parquet library.
+)
+
+
 def physical_tables(tables: Mapping[str, Table]) -> list[PhysicalTable]:
     return [
         PhysicalTable(_physical(name, tier), prefix_of(name, tier), columns, name, tier)
         for name, columns in layout.stored_columns(tables).items()
         for tier in TIERS
-    ]
+    ] + [_USAGE]
 
 
 def views(tables: Mapping[str, Table], dialect: Dialect, settled: bool = False) -> Iterator[View]:
@@ -62,6 +76,7 @@ def views(tables: Mapping[str, Table], dialect: Dialect, settled: bool = False) 
         PAGES, f"SELECT {_names(PAGE_COLUMNS)} FROM ({_winners(_both(PAGES, everything))}) AS p", PAGES
     )
     yield View(REJECTS, _history(REJECTS, FIXED_TABLES[REJECTS]), REJECTS)
+    yield View(layout.USAGE, _usage(), layout.USAGE)
     for name, table in {RECORDS: FIXED_TABLES[RECORDS], **tables}.items():
         yield View(name, _current(name, table, settled), name)
         yield View(f"{name}_history", _history(name, table), name)
@@ -75,6 +90,13 @@ def trino_type(type: ColumnType) -> str:
     if isinstance(type, Struct):
         return f"row({', '.join(f'{identifier(f.name.lower())} {trino_type(f.type)}' for f in type.fields)})"
     return _TRINO.get(type, type)
+
+
+def _usage() -> str:
+    """The files hold running totals."""
+    names = ", ".join(map(identifier, layout.USAGE_NAMES))
+    counts = ", ".join(f"max({name}) AS {name}" for name in map(identifier, layout.USAGE_COUNTS))
+    return f"SELECT {names}, {counts} FROM {identifier(_USAGE.name)} GROUP BY {names}"
 
 
 def _history(name: str, table: Table) -> str:

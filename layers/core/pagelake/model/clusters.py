@@ -1,0 +1,47 @@
+"""Answers `cosine`: filters passages by a topic, clusters them, and ranks the clusters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import fastcluster
+import numpy as np
+
+from pagelake.model.embeddings import Vectors, load_embedder
+
+
+def ranked_clusters(question: Mapping[str, Any]) -> list[dict[str, Any]]:
+    embedder, passages = load_embedder(question["model_name"]), question["passages"]
+    vectors = embedder.embed([each["text"] for each in passages])
+    kept = np.arange(len(passages))
+    if topic := question["semantic_filter"]:
+        aim = embedder.embed([topic])[0]
+        scores = vectors @ aim
+        # A review seldom says that it is one, but its heading does.
+        if headed := [number for number, each in enumerate(passages) if each["heading"]]:
+            in_context = embedder.embed([f"{passages[n]['heading']}: {passages[n]['text']}" for n in headed])
+            scores[headed] = np.maximum(scores[headed], in_context @ aim)
+        kept = kept[scores >= question["sim_threshold"]]
+    else:
+        centre = np.average(vectors, axis=0, weights=[1 + each["words"] for each in passages])
+        scores = vectors @ (centre / np.linalg.norm(centre))
+    groups = [
+        kept[group] for group in _groups(vectors[kept], question["linkage_method"], question["max_dist"])
+    ]
+    clusters = [
+        {"members": members.tolist(), "score": round(float(scores[members].mean()), 4)}
+        for members in groups
+        if sum(passages[number]["words"] for number in members) >= question["word_count_threshold"]
+    ]
+    return sorted(clusters, key=lambda each: (-each["score"], each["members"]))[: question["top_k"]]
+
+
+def _groups(vectors: Vectors, method: str, max_dist: float) -> list[list[int]]:
+    """Agglomerative clustering on cosine distance, cut at `max_dist`."""
+    count = len(vectors)
+    groups = {number: [number] for number in range(count)}
+    if count > 1:
+        distances = np.maximum(1 - vectors @ vectors.T, 0)[np.triu_indices(count, 1)]
+        for step, (left, right, distance, _) in enumerate(fastcluster.linkage(distances, method)):
+            if distance <= max_dist and int(left) in groups and int(right) in groups:
+                groups[count + step] = groups.pop(int(left)) + groups.pop(int(right))
+    return [sorted(group) for group in groups.values()]
