@@ -10,14 +10,14 @@ def import_lean_pyarrow() -> None:
 
     pyarrow then has no `to_numpy` or `to_pandas`, so this is not for a process that runs a user's code.
     """
-    if "pyarrow" in sys.modules:
+    # With numpy there, as after `cosine`, pyarrow would take the hidden pandas for a real one.
+    if any(name in sys.modules for name in ("pyarrow", *_UNUSED)):
         return
-    hidden = [name for name in _UNUSED if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    sys.modules.update(dict.fromkeys(_UNUSED))  # type: ignore[arg-type]
     try:
         import pyarrow
 
         pyarrow.array([])  # It looks for pandas on first use.
     finally:
-        for name in hidden:
+        for name in _UNUSED:
             del sys.modules[name]
