@@ -5,6 +5,7 @@ small batches, so that all meet the same load, and each sees every page once.
 """
 
 import argparse
+import gc
 import pickle
 import subprocess
 import time
@@ -85,6 +86,7 @@ def measure(samples: Sequence[Sample], peers: Sequence[str]) -> tuple[dict[str, 
         seconds = dict.fromkeys(tools, 0.0)
         for tool in tools.values():
             tool([WARM_UP])
+        gc.freeze()  # As an extraction worker does once it has started.
         for start in range(0, len(samples), BATCH):
             for name, tool in tools.items():
                 found, spent = tool(samples[start : start + BATCH])

@@ -3,6 +3,7 @@
 For each pickled batch of (url, body) on standard input, it writes the texts and the CPU seconds they took.
 """
 
+import gc
 import os
 import pickle
 import sys
@@ -34,6 +35,7 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a peer prints must not land among the replies.
     convert = {"trafilatura": trafilatura, "crawl4ai": crawl4ai}[sys.argv[1]]()
+    gc.freeze()
     while batch := pickle.load(sys.stdin.buffer):
         started = time.process_time()
         texts = [str(convert(url, body)) for url, body in batch]

@@ -42,7 +42,8 @@ def test_a_row_holds_what_the_page_states():
 
 def test_what_is_not_stated_is_null():
     row = document(
-        """<svg><title>icon</title></svg><meta name=date content="03/04/2024"><article><time datetime=2020-01-01>
+        """<svg><title>icon</title></svg><meta name=date content="03/04/2024">
+        <article><time datetime=2020-01-01>
         </time><time datetime=2021-01-01></time>Text</article>
         <script type="application/ld+json">{"@type": "Review", "author": "A shopper"}</script>"""
     )
@@ -51,8 +52,10 @@ def test_what_is_not_stated_is_null():
 
 def test_author_and_date_come_from_json_ld():
     row = document(
-        """<script type="application/ld+json">{"@graph": [{"@type": ["NewsArticle"], "datePublished": "2023-05-06",
-        "author": [{"@id": "#ann"}, "Bo"]}, {"@type": "Person", "@id": "#ann", "name": "Ann"},]}</script><p>Text"""
+        """<script type="application/ld+json">{"@graph": [{"@type": ["NewsArticle"],
+        "datePublished": "2023-05-06",
+        "author": [{"@id": "#ann"}, "Bo"]},
+        {"@type": "Person", "@id": "#ann", "name": "Ann"},]}</script><p>Text"""
     )
     assert (row["author"], row["date"]) == ("Ann, Bo", "2023-05-06")
 
@@ -60,7 +63,8 @@ def test_author_and_date_come_from_json_ld():
 def test_description_and_keywords_fall_back_on_the_text():
     row = document(
         """<h1>Sourdough</h1><pre>flour flour flour flour flour</pre><p>By us</p><p><b>Sourdough</b> is
-        <a href="/x_(y)">bread</a> (of a kind) that rises with a starter, and the sourdough starter is alive. Feed it."""
+        <a href="/x_(y)">bread</a> (of a kind) that rises with a starter,
+        and the sourdough starter is alive. Feed it."""
     )
     assert row["description"] == (
         "Sourdough is bread (of a kind) that rises with a starter, and the sourdough starter is alive."

@@ -21,7 +21,7 @@ PATHS = ["/", "/about", "/About", "/about?x=1", "/about/content.md", "/a/..%2F..
 
 
 def page(text):
-    return f"<html lang=de><title>{text}: ä</title><nav><a href=/about>Menu</a></nav><main><h1>{text}</h1></main>"
+    return f"<html lang=de><title>{text}: ä</title><nav><a href=/about>Menu</a></nav><main><h1>{text}</h1>"
 
 
 @pytest.fixture(scope="module")

@@ -16,8 +16,12 @@ INLINE = {
     "<p>a<b> b </b>c<i></i>d": "a **b** cd",
     "<p><b>a</b><b>b</b> <em><strong>c</strong></em> <del>d</del>": "**ab** ***c*** ~~d~~",
     "<p><b>Note:</b>text": "Note:text",
-    "<p>snake_case, a < b, R&amp;D, 2 * 3, _x_, &lt;div&gt;": r"snake_case, a < b, R&D, 2 \* 3, \_x\_, \<div>",
-    "<p>1. not a list<p># not a heading<p>- no<p>---": "1\\. not a list\n\n\\# not a heading\n\n\\- no\n\n\\---",
+    "<p>snake_case, a < b, R&amp;D, 2 * 3, _x_, &lt;div&gt;": (
+        r"snake_case, a < b, R&D, 2 \* 3, \_x\_, \<div>"
+    ),
+    "<p>1. not a list<p># not a heading<p>- no<p>---": (
+        "1\\. not a list\n\n\\# not a heading\n\n\\- no\n\n\\---"
+    ),
     "<p><code>a`b</code> <code>*x* <b>y</b></code>": "`` a`b `` `*x* y`",
     "<p>one<br>two<br><br>three<br>": "one  \ntwo\n\nthree",
     "<p>10<sup>2</sup> m<sup>n+1</sup> 1<sup>st</sup> H<sub>2</sub>O": "10^2 m^(n+1) 1st H2O",
@@ -38,7 +42,9 @@ LINKS = {
     ),
     "<p>Go!<a href=/x>now</a>": r"Go\![now](https://example.com/x)",
     "<a href=/p><h3>Pump</h3><p>Quiet</p></a>": "### [Pump](https://example.com/p)\n\nQuiet",
-    "<a href=/big><img src=s.png alt=S></a>": "[![S](https://example.com/guide/s.png)](https://example.com/big)",
+    "<a href=/big><img src=s.png alt=S></a>": (
+        "[![S](https://example.com/guide/s.png)](https://example.com/big)"
+    ),
     '<base href="/v2/"><a href="a?x=1&copy=2">a</a>': "[a](https://example.com/v2/a?x=1&copy=2)",
 }
 IMAGES = [
@@ -66,10 +72,16 @@ LISTS = {
 CODE = {
     '<pre class="lang-js">a *b*\n\t&lt;c&gt;\n</pre>': "```js\na *b*\n\t<c>\n```",
     '<div class="highlight-python"><div><pre>x</pre></div></div>': "```python\nx\n```",
-    '<pre data-language="Go"><code>a<br>&nbsp;&nbsp;b<button>Copy</button></code></pre>': "```go\na\n  b\n```",
+    '<pre data-language="Go"><code>a<br>&nbsp;&nbsp;b<button>Copy</button></code></pre>': (
+        "```go\na\n  b\n```"
+    ),
     "<pre>```\nx\n```</pre>": "````\n```\nx\n```\n````",
-    "<pre><span class=line>a</span><span class=line></span><span class=line> b</span></pre>": "```\na\n\n b\n```",
-    "<pre><span class=line>a</span>\n<span class=line></span>\n<span class=line>b</span></pre>": "```\na\n\nb\n```",
+    "<pre><span class=line>a</span><span class=line></span><span class=line> b</span></pre>": (
+        "```\na\n\n b\n```"
+    ),
+    "<pre><span class=line>a</span>\n<span class=line></span>\n<span class=line>b</span></pre>": (
+        "```\na\n\nb\n```"
+    ),
     "<pre><div>a</div><div><br></div><div>b</div></pre>": "```\na\n\nb\n```",
     "<pre><span class=linenos>1</span>a\n<span class=linenos>2</span>b</pre>": "```\na\nb\n```",
     "<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a\nb</pre></table>": "```\na\nb\n```",
@@ -86,7 +98,9 @@ TABLES = {
         "| A | B |\n| --- | --- |\n| `a\\|b` | - x<br>- y |"
     ),
     "<tr><th>A<th>B<tr><td><table><tr><td>x<td>y</table><td>z": "| A | B |\n| --- | --- |\n| x<br>y | z |",
-    "<tr><th>A<th>B<th>C<tr><td>1<td hidden>no<td>2<td>3": "| A | B | C |\n| --- | --- | --- |\n| 1 | 2 | 3 |",
+    "<tr><th>A<th>B<th>C<tr><td>1<td hidden>no<td>2<td>3": (
+        "| A | B | C |\n| --- | --- | --- |\n| 1 | 2 | 3 |"
+    ),
     "<tr><td><h1>Title</h1><p>Text<td>Side": "# Title\n\nText\n\nSide",
     "<tr><td>const<td>int": "const int",
 }

@@ -1,6 +1,7 @@
 """From each unit's chance of being content to a choice that reads as one document."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from pagelake.extraction.documents import hints, phrases
 from pagelake.extraction.documents.blocks import HEADINGS, Unit
@@ -11,6 +12,7 @@ SMALL = 1500
 _SURE = 0.8
 _MOSTLY = 0.85
 _HALF = 0.5
+_LITTLE = 0.1
 _HARDLY = 0.02
 
 _MAIN, _MANUAL = hints.BIT["<main>"], hints.BIT["manual"]
@@ -20,8 +22,14 @@ _TEASERS = hints.bits("card product review slider")
 
 def choose(layout: Layout, chances: Sequence[float]) -> list[bool]:
     """The model's choice, except where the page's own markup is plain enough to overrule it."""
-    marked = zip(chances, layout.hints, strict=True)
-    kept = _likeliest(layout, [0 if found & hints.FURNITURE and p < _SURE else p for p, found in marked])
+    kept = _likeliest(layout, chances)
+    marked = [i for i, found in enumerate(layout.hints) if kept[i] and found & hints.FURNITURE]
+    # A class that would take much of the text with it is a misnomer.
+    if _size(layout, marked) < max(
+        SMALL / 2, _LITTLE * _size(layout, list(compress(range(len(kept)), kept)))
+    ):
+        for index in marked:
+            kept[index] = chances[index] >= _SURE
     for index in _passed_over(layout, kept):
         kept[index] = True
     _keep_headings(layout, kept)
@@ -50,7 +58,8 @@ def _passed_over(layout: Layout, kept: list[bool]) -> list[int]:
     size = _size(layout, plain)
     share = _size(layout, taken) / (size + 1)
     if share >= _HALF and _is_manual(layout, plain):
-        return plain + [index for index in range(taken[0], taken[-1]) if _belongs_to_manual(layout, index)]
+        inner = range(min(layout.top, taken[0]), taken[-1])
+        return plain + [index for index in inner if _belongs_to_manual(layout, index)]
     doubtful = [index for index in region if layout.hints[index] & (_CLUTTER | _TEASERS)]
     if is_bounded and (size < SMALL or _size(layout, doubtful) <= _HARDLY * size):
         return plain

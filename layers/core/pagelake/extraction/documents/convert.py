@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from pagelake import html
-from pagelake.extraction.documents.blocks import Outline, Unit
+from pagelake.extraction.documents.blocks import HEADINGS, Outline, Unit
 from pagelake.extraction.documents.forest import Forest
 from pagelake.extraction.documents.inline import fence_for
 from pagelake.extraction.documents.main_content import main_units
@@ -36,10 +36,12 @@ def to_markdown(
 def main_markdown(page: Page, skip_tags: Collection[str] = (), forest: Forest | None = None) -> str:
     """`forest` replaces the shipped model. A page that is all menus, such as a site map, is kept whole."""
     outline = outline_of([page.document], furniture=False, skip_tags=skip_tags)
+    units = main_units(outline, Stated(page), forest)
+    if all(unit.tag in HEADINGS for unit in units) and (menu := page.document.select_one("main:has(nav)")):
+        return _whole(page, [menu], skip_tags)
     if _awaits_content(page, outline):
         raise ExtractionError("the page has no content besides its menus, header and footer")
-    markdown = _written(page, main_units(outline, Stated(page), forest))
-    return markdown or _whole(page, [page.document], skip_tags)
+    return _written(page, units) or _whole(page, [page.document], skip_tags)
 
 
 @lru_cache(maxsize=256)
@@ -53,8 +55,9 @@ def _awaits_content(page: Page, outline: Outline) -> bool:
         return False
     if any(unit.tag not in ("div", "body", "img", "li", "ul") for unit in outline.units):
         return False
-    document = page.document
-    return document.find("script") is not None and document.select_one("nav, header, footer") is not None
+    if not outline.units and page.document.select_one("footer"):
+        return True
+    return bool(page.document.select_one("script") and page.document.select_one("nav, header, footer"))
 
 
 def _without_markup(page: Page) -> str | None:

@@ -3,7 +3,6 @@
 Amounts are on a logarithmic scale or are shares of a whole. A column named "… bits" holds eight flags.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from math import log2
 
@@ -13,7 +12,7 @@ from pagelake.extraction.documents.layout import Layout, running
 
 _HINT_BYTES = (len(hints.NAMES) + 7) // 8
 _UNIT = (
-    *("size", "links", "lines", "stops", "spaces", "copies", "before", "prose before", "prose from title"),
+    *("size", "links", "lines", "stops", "before", "prose before", "prose from title"),
     *("units from title", "furniture", "tag bits", "shape bits", "phrase bits", "heading bits"),
     *("passed phrase bits", "passed hint bits"),
     *(f"hint {index} bits" for index in range(_HINT_BYTES)),
@@ -97,7 +96,6 @@ def columns_of(layout: Layout, signals: bytes) -> list[bytes]:
 def _rows(layout: Layout, priced: list[bool], surroundings: list[bytes]) -> Iterator[bytes]:
     size, prose, top, log = layout.size, layout.prose, layout.top, _LOG
     all_size, all_prose, top_prose = size[-1] + 1, prose[-1] + 1, prose[top]
-    copies = Counter([unit.text for unit in layout.units])
     seen: set[str] = set()
     heading = heading_end = passed_phrases = passed_hints = 0
     for index, (unit, home, found) in enumerate(zip(layout.units, layout.homes, layout.hints, strict=True)):
@@ -120,8 +118,6 @@ def _rows(layout: Layout, priced: list[bool], surroundings: list[bytes]) -> Iter
                     16 * unit.linked // (amount + 1),
                     log[unit.lines],
                     log[text.count(". ")],
-                    32 * text.count(" ") // (amount + 1),
-                    log[copies[text]],
                     32 * size[index] // all_size,
                     32 * prose[index] // all_prose,
                     log[prose[index] - top_prose >> 4] if index > top else 0,

@@ -106,6 +106,7 @@ _WHOLE_NAMES = {
     **dict.fromkeys(("fragment", "cm-content"), LINES),
     **dict.fromkeys((*_UNSEEN.split(), *GUTTER_CLASSES), UNSEEN),
 }
+_KNOWN = frozenset((*_OF_WORD, *(name.split("-")[-1] for name in _WHOLE_NAMES)))
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # A name that starts so gives a state, the layout around, a post's topics or a utility style, not a purpose.
 _NO_PURPOSE = frozenset(
@@ -130,6 +131,9 @@ class _Memo(dict[str, int]):
 
 def _of_names(names: str) -> int:
     found = 0
+    # Most classes are utility styles, which one look at all their words rules out.
+    if names.islower() and _KNOWN.isdisjoint(names.replace("-", " ").replace("_", " ").split()):
+        return found
     for name in names.split():
         found |= OF_NAME[name]
     return found

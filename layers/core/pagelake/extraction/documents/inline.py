@@ -25,7 +25,7 @@ _Run = tuple[str, Style]
 _MAYBE_MARKUP = re.compile(r"[\\`*_\]<&~]")
 # Only what a parser would take for markup: snake_case, a < b and R&D stay as they are.
 _MARKUP = re.compile(
-    r"[\\`*]|(?<![^\W_])_|_(?![^\W_])|\](?=[(:])|<(?=[^\s=<])|&(?=#?\w{1,32};)|~(?=~)|(?<=~)~"
+    r"[\\`*]|(?<![^\W_])_|_(?![^\W_])|\](?=[(:])|<(?![\s=<])|&(?=#?\w{1,32};)|~(?=~)|(?<=~)~"
 )
 _BRACKET = re.compile(r"\\.|[\[\]]")
 _BACKTICKS = re.compile(r"`+")
@@ -73,7 +73,8 @@ class InlineWriter:
                 text = self._linked(text, link, heading)
             if text.startswith("[") and pieces and pieces[-1].endswith("!"):
                 pieces[-1] = f"{pieces[-1][:-1]}\\!"
-            pieces.append(text)
+            if text:
+                pieces.append(_after(pieces[-1], text) if pieces else text)
         text = "".join(pieces).strip()
         return _SPACES.sub(" ", text) if "  " in text else text
 
@@ -179,8 +180,13 @@ def _emphasised(parts: list[tuple[str, int]]) -> str:
             is_mixed = len(set(mark)) > 1
             if _is_read_as_mark(before, core[0], is_mixed) and _is_read_as_mark(after, core[-1], is_mixed):
                 text = _padded(f"{mark}{core}{mark[::-1]}", text)
-        pieces.append(written := text)
+        pieces.append(written := _after(written, text))
     return "".join(pieces)
+
+
+def _after(written: str, text: str) -> str:
+    """Two code spans that touch would be read as one."""
+    return f" {text}" if text.startswith("`") and written.endswith("`") else text
 
 
 def _is_read_as_mark(outside: str, inside: str, is_mixed: bool) -> bool:

@@ -8,6 +8,7 @@ from pagelake.extraction.documents.blocks import HEADINGS, Box, Outline, Unit
 
 _LEADS_ON = hints.bits("menu")
 """A menu with no links is a restaurant's."""
+_MAIN = hints.BIT["<main>"]
 _SHORTEST_PROSE = 70
 _LONGEST_PROSE = 2000
 """One wall of text, such as a log or the small print, does not make its box the centre of the page."""
@@ -61,7 +62,7 @@ class Layout:
     def _side_hints(self) -> list[int]:
         # A wrapper's class, such as "sidebar-left", speaks of the page and not of all that is in it.
         inherited = [0] * len(self.boxes)
-        trunk, prose, most = set(self.trunk), self.prose, 0.9 * self.prose[-1]
+        trunk, prose, most = set(self.trunk), self.prose, 0.75 * self.prose[-1]
         for index in range(self.root - 1, -1, -1):
             if index not in trunk:
                 box = self.boxes[index]
@@ -70,7 +71,7 @@ class Layout:
                     found = 0
                 elif found & _LEADS_ON and not self._has_links(box):
                     found &= ~_LEADS_ON
-                inherited[index] = inherited[self.parents[index]] | found
+                inherited[index] = found if found & _MAIN else inherited[self.parents[index]] | found
         return [unit.hints | inherited[home] for unit, home in zip(self.units, self.homes, strict=True)]
 
     def _has_links(self, box: Box) -> bool:

@@ -100,7 +100,7 @@ class _Walk(Gatherer):
                 continue
             classes = node.attr("class")
             found = OF_NAMES[classes] if classes else 0
-            has_more = len(node.attrs) > (classes is not None)
+            has_more = len(node.attrs) > (classes is not None) + (kind == _LINK)
             if node in self.marks or has_more:
                 mark = self.marks[node] if node in self.marks else visibility.mark_of(node)
                 if mark > 0:

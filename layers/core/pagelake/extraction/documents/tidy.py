@@ -64,15 +64,17 @@ def _without_repeats(units: Sequence[Unit]) -> Iterator[Unit]:
 
 
 def _may_go(unit: Unit, is_repeated_section: bool) -> bool:
-    if unit.tag in ("pre", "table") or unit.text.endswith(":") or _is_step(unit):
+    if unit.tag in ("pre", "table") or unit.text.endswith(":") or _is_placed(unit):
         return False
     return is_repeated_section or unit.size >= _SHORTEST_REPEAT
 
 
-def _is_step(unit: Unit) -> bool:
-    """Instructions given once for each platform or language share many of their steps."""
+def _is_placed(unit: Unit) -> bool:
+    """A numbered step or a sublist means something by where it stands, even if its words came before."""
     frame = unit.blocks[-1].frame
-    return frame is not None and frame.marker[:1].isdigit()
+    return frame is not None and (
+        frame.marker[:1].isdigit() or (unit.tag == "ul" and frame.parent is not None)
+    )
 
 
 def _without_empty_sections(units: list[Unit]) -> list[Unit]:
@@ -88,12 +90,13 @@ def _without_empty_sections(units: list[Unit]) -> list[Unit]:
 
 
 def _stands_alone(units: list[Unit], index: int) -> bool:
-    """Whether a heading is content by itself: the title, a sentence, a card's link, or one of a list."""
+    """Whether a heading is content by itself: the title, a sentence, a link, or one of a list."""
     unit = units[index]
     if index == 0 or unit.tag == "h1" or unit.size > 60 or unit.images or len(unit.blocks) > 1:
         return True
-    links = (style[0] for block in unit.blocks for style in block.styles if style[0] is not None)
-    if any(not (link.attr("href") or "").startswith("#") for link in links):
+    heading = unit.blocks[0]
+    # A permalink shows that an author wrote the heading, and that it is not a template's empty slot.
+    if unit.linked or heading.element.select_one("a[href]"):
         return True
     tags = [each.tag == unit.tag for each in units[max(index - 3, 0) : index + 4]]
     return any(all(tags[first : first + 4]) for first in range(len(tags) - 3))

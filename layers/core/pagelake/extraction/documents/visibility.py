@@ -14,7 +14,7 @@ _FURNITURE_ROLES = frozenset({"navigation", "menu", "menubar", "dialog", "alertd
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _CONTENT = "h1, main, [role=main]"
 _HAS_OWN_FOOTER = "article, section, main, blockquote, figure, li, [role=main]"
-_AROUND_MAIN = hints.bits("header footer menu consent popup <header> <footer>")
+_AROUND_MAIN = hints.bits("header footer menu consent popup signup share aside <header> <footer> <aside>")
 _NEVER_THE_PAGE = hints.bits("consent popup menu")
 
 
