@@ -66,7 +66,7 @@ def _reviews(variant: int) -> bytes:
     return text.encode()
 
 
-def _page(number: int, pages: int) -> bytes:
+def page(number: int, pages: int) -> bytes:
     values = record(number)
     menu = "".join(f'<a href="/p/{n % pages}">Featured {n}</a>' for n in range(30))
     related = [*range(8 * number + 1, 8 * number + 9), *(number * 7919 + n * 104729 for n in range(4))]
@@ -98,7 +98,7 @@ class _Connection(asyncio.Protocol):
 
     def _answer(self, path: bytes) -> None:
         is_page = path.startswith(b"/p/")
-        body = _page(int(path[3:]), self._pages) if is_page else b"User-agent: *\nDisallow: /basket\n"
+        body = page(int(path[3:]), self._pages) if is_page else b"User-agent: *\nDisallow: /basket\n"
         head = f"HTTP/1.1 200 OK\r\nContent-Type: text/{'html' if is_page else 'plain'}; charset=utf-8\r\n"
         if not self._transport.is_closing():
             self._transport.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
