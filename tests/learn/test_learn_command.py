@@ -110,7 +110,8 @@ def test_a_field_given_once_for_each_url_is_no_list(lake, shop):
 def test_saving_keeps_the_hosts_settings_comments_and_other_maps(lake, shop):
     earlier = (
         "# Ours\nfetch: {rate: 0}  # they allow it\nschema_id: item\n"
-        "conditions: [{kind: url_patterns, params: {allow: [/all/*]}}]\nmap: {fields: [{name: title, css: h1}]}\n"
+        "conditions: [{kind: url_patterns, params: {allow: [/all/*]}}]\n"
+        "map: {fields: [{name: title, css: h1}]}\n"
     )
     lake.map_titles().write("maps/127.0.0.1.yaml", earlier)
     assert learn(lake, shop.url("/p/0"), *examples(ITEMS[0], "sku"), "--schema", "code", "--save").code == 0

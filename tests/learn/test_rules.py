@@ -135,7 +135,11 @@ CASES = {
         ("<p>4.5 stars from 1,204 reviews</p>", 1204),
         ("<p>3 stars from 7 reviews</p>", 7),
     ),
-    "a date in words": ("date", ("<time>March 4, 2026</time>", "2026-03-04"), ("<time>May 1, 2025</time>", "2025-05-01")),
+    "a date in words": (
+        "date",
+        ("<time>March 4, 2026</time>", "2026-03-04"),
+        ("<time>May 1, 2025</time>", "2025-05-01"),
+    ),
     "a date whose order the example settles": (
         "date",
         ("<p class=date>25/03/2026</p>", "2026-03-25"),
@@ -158,7 +162,11 @@ CASES = {
         ('<script>window.__STATE__ = {"item": {"stock": 41}};</script>', 41),
         ('<script>window.__STATE__ = {"item": {"stock": 7}};</script>', 7),
     ),
-    "a JSON response": ("tags", ('{"tags": [{"n": "a1"}, {"n": "b1"}]}', ["a1", "b1"]), ('{"tags": [{"n": "c"}]}', ["c"])),
+    "a JSON response": (
+        "tags",
+        ('{"tags": [{"n": "a1"}, {"n": "b1"}]}', ["a1", "b1"]),
+        ('{"tags": [{"n": "c"}]}', ["c"]),
+    ),
     "a list that ends at the next label, which may be plural": (
         "genres",
         ("<p><b>Genre:</b> <a>Crime</a> <a>War</a> <b>By:</b> <a>Al</a></p>", ["Crime", "War"]),
@@ -188,28 +196,42 @@ CASES = {
     ),
     "table rows without the header": (
         "rows",
-        ("<table><tr><th>Name<th>Age<tr><td>Ann<td>31<tr><td>Bo<td>4</table>", [{"name": "Ann", "age": 31}, {"name": "Bo", "age": 4}]),
+        (
+            "<table><tr><th>Name<th>Age<tr><td>Ann<td>31<tr><td>Bo<td>4</table>",
+            [{"name": "Ann", "age": 31}, {"name": "Bo", "age": 4}],
+        ),
         ("<table><tr><th>Name<th>Age<tr><td>Cy<td>9</table>", [{"name": "Cy", "age": 9}]),
     ),
     "rows that span two elements": (
         "posts",
         (
-            "<table><tr class=post><td>Tea time<tr><td><i>5</i><tr class=post><td>Jam day<tr><td><i>7</i></table>",
+            "<table><tr class=post><td>Tea time<tr><td><i>5</i>"
+            "<tr class=post><td>Jam day<tr><td><i>7</i></table>",
             [{"title": "Tea time", "votes": 5}, {"title": "Jam day", "votes": 7}],
         ),
         ("<table><tr class=post><td>Oil<tr><td><i>2</i></table>", [{"title": "Oil", "votes": 2}]),
     ),
     "rows without the sponsored one": (
         "items",
-        ("<ul><li class='hit ad'><b>Buy</b><li class=hit><b>Tea</b><li class=hit><b>Jam</b></ul>", [{"name": "Tea"}, {"name": "Jam"}]),
+        (
+            "<ul><li class='hit ad'><b>Buy</b><li class=hit><b>Tea</b><li class=hit><b>Jam</b></ul>",
+            [{"name": "Tea"}, {"name": "Jam"}],
+        ),
         ("<ul><li class=hit><b>Oil</b><li class='hit ad'><b>Now</b></ul>", [{"name": "Oil"}]),
     ),
     "rows in JSON": (
         "items",
-        ('<script id=s type=application/json>{"hits": [{"n": "Tea", "p": 2}, {"n": "Jam", "p": 3}]}</script>', [{"name": "Tea", "price": 2}, {"name": "Jam", "price": 3}]),
-        ('<script id=s type=application/json>{"hits": [{"n": "Oil", "p": 4.5}]}</script>', [{"name": "Oil", "price": 4.5}]),
+        (
+            "<script id=s type=application/json>"
+            '{"hits": [{"n": "Tea", "p": 2}, {"n": "Jam", "p": 3}]}</script>',
+            [{"name": "Tea", "price": 2}, {"name": "Jam", "price": 3}],
+        ),
+        (
+            '<script id=s type=application/json>{"hits": [{"n": "Oil", "p": 4.5}]}</script>',
+            [{"name": "Oil", "price": 4.5}],
+        ),
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", CASES)

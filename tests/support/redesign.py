@@ -63,7 +63,8 @@ def products(count, seed=0):
     rng = random.Random(seed)
     made = []
     for number in range(count):
-        title = f"{rng.choice(['Oak', 'Red', 'Slim', 'Tall'])} {rng.choice(['lamp', 'mug', 'desk'])} {number + 100}"
+        quality, thing = rng.choice(["Oak", "Red", "Slim", "Tall"]), rng.choice(["lamp", "mug", "desk"])
+        title = f"{quality} {thing} {number + 100}"
         price = rng.randrange(500, 150_000) / 100
         made.append(
             Product(
@@ -124,7 +125,7 @@ class Layout:
 
     def product_page(self, product, everything):
         start = product.number + 1
-        others = [each for each in everything[start:] + everything[: start - 1]]
+        others = everything[start:] + everything[: start - 1]
         if self.same_brand_related and product.number % 4:
             others.sort(key=lambda each: each.brand != product.brand)
         related = self._tag(

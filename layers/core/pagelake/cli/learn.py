@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FIELD=VALUE",
-        help="a value that a page shows; repeat a field for a list or rows; 2:FIELD=VALUE is for the second URL",
+        help="a value that a page shows; repeat a field for a list or rows; 2:FIELD names the second URL",
     )
     add("--schema", metavar="NAME", help="the schema to fill; a starter one is made if it does not exist")
     add("--locale", help="how the pages write numbers and dates, such as de-DE (default: the host's)")
@@ -95,8 +95,8 @@ def _print(args: argparse.Namespace, config: Config, pages: Sequence[Page], less
 
 def _save(args: argparse.Namespace, files: dict[str, bytes], pages: Sequence[Page], lesson: Lesson) -> None:
     from pagelake.config.config import Config
-    from pagelake.deployment import open_deployment
     from pagelake.config.files import write_folder
+    from pagelake.deployment import open_deployment
     from pagelake.operations.learning import propose
 
     proposal = propose(files, pages, lesson.drafts, args.locale)

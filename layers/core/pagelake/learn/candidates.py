@@ -77,13 +77,14 @@ def _varied(found: Sequence[tuple[Case, Sequence[Spot]]]) -> list[tuple[Case, Se
 
 def _spot_cost(spot: Spot, view: View, target: Target) -> float:
     """What speaks against this place, whichever selector reaches it."""
-    cost = 0.0 if spot.is_whole else 0.6 + min(len(spot.text) / 200, 1.5)
+    cost = 0.0 if spot.is_whole else 1.3 + min(len(spot.text) / 200, 1.5)
     if spot.element is None:
         return cost
     if spot.attribute:
         named = likeness(target.name, spot.attribute)
         cost += _ATTRIBUTE_COSTS.get(spot.attribute, 1.2 - 1.2 * named) + 0.6 * (spot.element.tag == "meta")
     cost += 1.5 * regions.is_aside(spot.element, view.scope, target.name)
+    cost += 1.2 * (not target.many and regions.is_on_card(spot.element, view.scope))
     cost += 0.7 * regions.is_hidden(spot.element, view.scope)
     if regions.is_struck(spot.element, view.page.document) and not regions.names_former_value(target.name):
         cost += 1.5
@@ -116,7 +117,7 @@ def _inline_label(spot: Spot, target: Target) -> Iterator[Way]:
     """As in "ISBN: 978…", all in one text."""
     label = re.search(r"([^\W\d][^:：|•·]{0,40})[:：]\s*$", spot.text[: spot.span.start])
     if label and spot.first_node is not None:
-        way = Way({"label": label[1].strip()}, labels.label_cost(label[1], target.name, 1) - 0.4, "label")
+        way = Way({"label": label[1].strip()}, labels.label_cost(label[1], target.name, 1) - 1.1, "label")
         yield way
         if target.many:
             beyond = spot._replace(text=spot.text.replace(":", " "))

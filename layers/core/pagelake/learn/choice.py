@@ -1,6 +1,7 @@
 """Chooses, among candidate rules, the few that give every example's value and are likeliest to hold."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -75,7 +76,7 @@ def _try(rule: Rule, cases: Sequence[Case], partial: bool) -> Trial | None:
     if not right:
         return None
     rivals = any(rule.has_rivals(cases[number].view) for number in sorted(right)[:6])
-    return Trial(rule, frozenset(right), frozenset(wrong), rule.cost + doubt + 0.9 * rivals, rivals)
+    return Trial(rule, frozenset(right), frozenset(wrong), rule.cost + doubt + 1.4 * rivals, rivals)
 
 
 def _difference(wanted: Any, found: Any, partial: bool) -> float | None:
@@ -129,14 +130,17 @@ def _can_stand_in(spare: Rule, first: Rule) -> bool:
 def _weigh_by_others(
     leaders: Sequence[Trial], cases: Sequence[Case], others: Sequence[View], complete: Sequence[Trial]
 ) -> None:
-    """A good rule finds a value on unlabelled pages, of the examples' form, and mostly the one others find."""
+    """On unlabelled pages a good rule finds a value of the examples' form, and mostly the one others do."""
     if not others:
         return
     outlines = {outline(case.wanted) for case in cases if not is_absent(case.wanted)}
     found = [[trial.rule.value(view) for view in others] for trial in leaders]
     doubts = [0.0] * len(leaders)
     for column in zip(*found, strict=True):
-        votes = Counter(str(value) for value in column if not is_absent(value))
+        votes: dict[str, float] = defaultdict(float)
+        for trial, value in zip(leaders, column, strict=True):
+            if not is_absent(value):
+                votes[str(value)] += math.exp(-trial.cost)
         for number, value in enumerate(column if votes else ()):
             if is_absent(value):
                 doubts[number] += 1.5

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from pagelake import html
 from pagelake.html import Element, Node, Text
 from pagelake.learn.names import bare_name, names_of
-from pagelake.xpath import literal
 from pagelake.learn.regions import lineage
 from pagelake.learn.routes import Route, is_counted, paths_down, sibling_step, surroundings
 from pagelake.learn.values import folded
 from pagelake.learn.view import View
 from pagelake.learn.words import likeness
+from pagelake.xpath import literal
 
 _LONGEST_LABEL = 50
 _LABEL_TAGS = ("th", "dt", "label", "b", "strong", "legend", "caption", "h2", "h3", "h4", "h5", "h6")

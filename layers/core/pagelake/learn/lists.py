@@ -230,7 +230,13 @@ def _element_proposals(
             filters[f":has(> {bare_name(chain[depth - 1]).css})"] = 0.7
         for odd in _odd_classes(element):
             filters[f":not({css_class(odd)})"] = 0.9
-        routes = sorted(routes_to(element, view, name, many=True), key=lambda route: route.cost)
+        own = names_of(element)[0]
+        # A list's container may gain a heading or an advert, which the items' own class keeps out.
+        weighed = (
+            route._replace(cost=route.cost + 0.8 * (own.cost < 2 and own.words not in route.xpath))
+            for route in routes_to(element, view, name, many=True)
+        )
+        routes = sorted(weighed, key=lambda route: route.cost)
         for route in [*routes[:16], *(route for route in routes[16:] if route.basis == "position")][:24]:
             for test, cost in filters.items() if route.css else [("", 0.0)]:
                 yield (

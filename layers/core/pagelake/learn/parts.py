@@ -34,9 +34,11 @@ def cutting_patterns(spot: Spot, field: str, kind: Type) -> Iterator[tuple[str, 
 def telling_patterns(values: Sequence[str]) -> Iterator[tuple[str, float]]:
     """Patterns that keep the whole of texts that look like these, and so pass over others."""
     forms = {form_of(value) for value in values}
-    if len(forms) == 1 and (form := forms.pop()) and len(form) > 8:
+    # Words in one value may be its own. In several, they are part of the form.
+    is_shown = len(set(values)) > 1 or not any(re.search(r"[a-z]{2}", value) for value in values)
+    if is_shown and len(forms) == 1 and (form := forms.pop()) and len(form) > 8:
         yield f"^{form}$", 0.9
-    shared = commonprefix(list(values))
+    shared = commonprefix(list(values))  # noqa: RUF071 - these are texts, not paths
     if label := re.match(r"[^\W\d][^\d:]{1,30}:", shared):
         yield f"^{escaped(label[0])}.*", -0.6
     elif len(set(values)) > 2 and (words := re.match(r"[^\W\d]{3,} ", shared)):

@@ -11,8 +11,8 @@ from pagelake.learn.words import words_of
 _ASIDE_TAGS = ("nav", "aside", "footer", "select", "button")
 _ASIDE_WORDS = words_of(
     "related similar recommended recommendations suggested suggestions also upsell crosssell carousel recent "
-    "recently viewed sponsored ads advert promo breadcrumb breadcrumbs crumbs nav navigation menu footer cart "
-    "basket popular trending popup modal share comments reviews"
+    "recently viewed sponsored ads advert promo breadcrumb breadcrumbs crumbs nav navigation menu footer "
+    "cart basket popular trending popup modal share comments reviews"
 )
 _STRUCK_TAGS = ("del", "s", "strike")
 _FORMER_WORDS = words_of(
@@ -72,6 +72,29 @@ def twins_around(element: Element, scope: object) -> int:
 
 def mark_of(element: Element) -> tuple[str, str]:
     return element.tag, element.attr("class") or ""
+
+
+def is_on_card(element: Element, scope: object) -> bool:
+    """Whether it stands in one of several like blocks that each hold a link and something more."""
+    for block in lineage(element, scope)[:8]:
+        if _is_card(block) and block.select_one("h1") is None:
+            siblings = (each for each in islice(block.parent or (), 40) if isinstance(each, Element))
+            if any(e != block and _contents(e) == _contents(block) and _is_card(e) for e in siblings):
+                return True
+    return False
+
+
+def _is_card(block: Element) -> bool:
+    """A label with a link for its value is none."""
+    link = block if block.tag == "a" else block.select_one("a[href]")
+    texts = list(islice(block.stripped_strings, 3))
+    if link is None or len(texts) < 2 or block.select_one(":scope > th, :scope > dt") is not None:
+        return False
+    return texts[0] in link.text or (len(texts) > 2 and not texts[0].endswith(":")) or not link.text.strip()
+
+
+def _contents(block: Element) -> list[tuple[str, str]]:
+    return [mark_of(each) for each in [block, *block.select(":scope > *")[:1]]]
 
 
 def _words(element: Element) -> frozenset[str]:

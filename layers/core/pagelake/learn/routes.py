@@ -52,8 +52,9 @@ def routes_to(element: Element, view: View, field: str, many: bool) -> Iterator[
             if distance <= _LONGEST_PATH or anchor == chain[-1] or anchor.tag == "body":
                 yield from map(route.then, paths_down(chain[:distance][::-1], field, many))
     yield from _from_siblings(chain, field, start, many)
-    if view.is_page:
-        yield from _from_heading(chain, names, field, many)
+    for at, route in _from_heading(chain) if view.is_page else ():
+        yield from map(route.then, paths_down(chain[:at][::-1], field, many))
+        yield from (route.then(Route(f"//{n.xpath}", 0.35 * n.cost_for(field))) for n in names[:2])
 
 
 def paths_down(chain: Sequence[Element], field: str, many: bool) -> Iterator[Route]:
@@ -123,13 +124,12 @@ def _beyond_item(chain: list[Element], view: View, field: str, many: bool) -> It
                 yield sibling.then(Route(f"//{name.xpath}", 0.2 * name.cost_for(field)))
 
 
-def _from_heading(chain: list[Element], names: Sequence[Name], field: str, many: bool) -> Iterator[Route]:
+def _from_heading(chain: list[Element]) -> Iterator[tuple[int, Route]]:
     """Where no block has a name, the one that holds the page's heading is still the page's subject."""
     for at, block in enumerate(chain[1 : _LONGEST_PATH + 1], 1):
-        if (heading := block.select_one("h1")) is not None and heading not in chain and block.tag != "body":
-            start = Route("//h1" + "/.." * lineage(heading).index(block), 2.2)
-            yield from map(start.then, paths_down(chain[:at][::-1], field, many))
-            yield from (start.then(Route(f"//{n.xpath}", 0.35 * n.cost_for(field))) for n in names[:2])
+        if (heading := block.select_one("h1")) is not None:
+            if heading not in chain and block.tag not in ("body", "html"):
+                yield at, Route("//h1" + "/.." * lineage(heading).index(block), 2.6)
             return
 
 
@@ -150,6 +150,8 @@ def surroundings(element: Element, view: View, field: str) -> Iterator[Route]:
     for distance, anchor in _anchors(chain, field):
         for route in _named(anchor, "", "//" if view.is_page else ".//"):
             yield route._replace(cost=0.1 + 0.15 * route.cost + 0.02 * distance)
+    for _, route in _from_heading(chain) if view.is_page else ():
+        yield route._replace(cost=0.7)
 
 
 def _anchors(chain: list[Element], field: str) -> list[tuple[int, Element]]:
@@ -174,7 +176,7 @@ def _useful_names(element: Element, field: str) -> list[Name]:
 def _child(name: Name, place: int) -> Route:
     if not place:
         return Route(f"/{name.xpath}", _STEP_COST + 0.1, f" > {name.css}")
-    cost = _STEP_COST + (0.3 if place == 1 else 0.9 + 0.1 * min(place, 10))
+    cost = _STEP_COST + (0.3 if place == 1 else 0.9 + 0.1 * min(place, 10) + place // 25)
     return Route(f"/{name.xpath}[{place}]", cost, f" > {name.css}:nth-of-type({place})", "position")
 
 

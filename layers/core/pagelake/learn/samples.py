@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from pagelake.html import Element
 from pagelake.learn.lists import candidate_roots, key_of
-from pagelake.learn.regions import is_aside, lineage
+from pagelake.learn.regions import is_aside, lineage, twins_around
 from pagelake.learn.rules import Case
 from pagelake.learn.spots import find_spots
 from pagelake.learn.values import PLAIN_NUMBER, possible_types
@@ -108,6 +109,11 @@ def _are_rows(view: View, rows: list[dict[str, Any]]) -> bool:
     if len(rows) > 1:
         return True
     items = [item.scope for item, _ in roots[0].pairs[0]]
-    shown = [s.element for s in find_spots(view, rows[0][key_of(rows) or ""]) if s.first_node and s.element]
-    outside = [each for each in shown if not any(around in items for around in lineage(each))]
-    return len(items) >= _LEAST_ROWS and all(is_aside(each, None, "") for each in outside)
+    own = next(item.scope for item, example in roots[0].pairs[0] if example)
+    if not isinstance(own, Element) or own.tag == "h1" or own.select_one("h1") is not None:
+        return False
+    spots = find_spots(view, rows[0][key_of(rows) or ""])
+    around = [lineage(spot.element) for spot in spots if spot.first_node and spot.element]
+    outside = [chain[0] for chain in around if not any(each in items for each in chain)]
+    has_twins = twins_around(own, own.parent) >= _LEAST_ROWS
+    return has_twins and len(items) >= _LEAST_ROWS and all(is_aside(each, None, "") for each in outside)

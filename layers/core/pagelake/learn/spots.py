@@ -17,7 +17,7 @@ _LONGEST_ATTRIBUTE_WITH_PARTS = 200
 
 
 class Spot(NamedTuple):
-    """The value is `span` of `text`, which is an element's, one text node's, an attribute's or a JSON leaf's."""
+    """The value is `span` of `text`: an element's, one text node's, an attribute's or a JSON leaf's."""
 
     text: str
     span: Span

@@ -101,7 +101,7 @@ def _absent_item(case: Case, target: Target) -> Any:
 
 
 def _not_there(case: Case, target: Target) -> str:
-    text = str(target.many and _absent_item(case, target) or next(scalars_in(case.wanted), ""))
+    text = str((target.many and _absent_item(case, target)) or next(scalars_in(case.wanted), ""))
     return f'"{text[:60]}{"…" * (len(text) > 60)}" is not on {case.view.page.url}'
 
 

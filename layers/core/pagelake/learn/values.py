@@ -22,11 +22,13 @@ PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?")
 
 # One character for one, so that positions in folded text hold in the original.
 _TYPOGRAPHY = str.maketrans("‘’‚“”„–—−‐‑×", "'''\"\"\"-----x")
-_DATE_FORMATS = [f"%{a}{mark}%{b}{mark}%{y}" for y in "Yy" for a, b in ("md", "dm") for mark in "/.-"]
+_DATE_FORMATS = [
+    form.replace("/", mark) for form in ("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y") for mark in "/.-"
+]
 _LONGEST_TYPED = 200
 _MEASURES = words_of(
-    "price cost amount total fee tax shipping discount msrp salary rate rating score stars weight height width "
-    "length depth size area distance percent latitude longitude"
+    "price cost amount total fee tax shipping discount msrp salary rate rating score stars weight height "
+    "width length depth size area distance percent latitude longitude"
 )
 
 
@@ -69,7 +71,7 @@ def is_same(wanted: Any, found: Any, *, exactly: bool = False) -> bool:
 def natural_type(value: Any) -> Type:
     if isinstance(value, bool):
         return "boolean"
-    return "number" if isinstance(value, int | float) else None
+    return "number" if isinstance(value, int | float) and abs(value) < 2**63 else None
 
 
 def possible_types(field: str, values: Sequence[Any]) -> list[Type]:
@@ -104,7 +106,7 @@ def spans(wanted: Any, text: str, kind: Type, locale: str | None, machine: bool 
 def outline(value: Any) -> str:
     """A coarse form of a value, which is much the same on all pages if they are values of one field."""
     text = str(value[0] if isinstance(value, list) and value else value)
-    if 4 * sum(map(str.isdigit, text)) < len(text):
+    if 4 * sum(map(str.isdigit, text)) < len(text) or re.search(r"[^\W\d]{2} [^\W\d]{2}", text):
         return "url" if text.startswith("http") else "words"
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d(?:[\d.,]*\d)?", "9", text)).replace(" ", "")
 

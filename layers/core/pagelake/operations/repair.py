@@ -85,7 +85,8 @@ def _fetches_sql(host: str) -> str:
     # By day and then by reversed URL, the sample is recent yet spread over the site's sections.
     ranked = (
         "SELECT *, dense_rank() OVER (ORDER BY CAST(latest AS date) DESC, reverse(page_url)) AS place"
-        f" FROM ({fetches}) AS f WHERE fetches > 1 AND most_rows > 0 AND ({is_in('age', _AGES)} OR age = fetches)"
+        f" FROM ({fetches}) AS f WHERE fetches > 1 AND most_rows > 0"
+        f" AND ({is_in('age', _AGES)} OR age = fetches)"
     )
     return f"SELECT * FROM ({ranked}) AS f WHERE place <= {MOST_URLS} ORDER BY place, age"
 

@@ -1,11 +1,9 @@
 """Describes where on a page a value is shown, so that a changed value can be told from another one."""
 
 import re
-from itertools import islice
 from typing import NamedTuple
 
 from pagelake import html
-from pagelake.html import Element
 from pagelake.learn import regions
 from pagelake.learn.names import classes_of
 from pagelake.learn.spots import Spot
@@ -52,12 +50,13 @@ def place_of(spot: Spot, view: View, field: str) -> Place:
         and spot.element.tag != "title"
         and not regions.is_hidden(spot.element, None),
         is_former=is_former,
-        is_foreign=regions.is_aside(spot.element, view.scope, field) or _is_on_card(spot.element, view),
+        is_foreign=regions.is_aside(spot.element, view.scope, field)
+        or regions.is_on_card(spot.element, view.scope),
     )
 
 
 def neighbours(spot: Spot, view: View) -> list[str]:
-    """Texts of the value's form in the smallest block around it that has any, as two prices share a box."""
+    """Texts of the value's form in the smallest block around it that has any."""
     if spot.first_node is None:
         return []
     at = view.positions[spot.first_node]
@@ -83,26 +82,3 @@ def _words_before(spot: Spot, view: View) -> tuple[str, str]:
     earlier = (html.collapse(each.data) for each in view.texts[max(at - 2, 0) : at][::-1])
     before = next((text for text in earlier if any(map(str.isalnum, text))), "")
     return inline, before if len(before) <= _LONGEST_LABEL and not re.search(r"\d", before) else ""
-
-
-def _is_on_card(element: Element, view: View) -> bool:
-    """Whether it stands in one of several like blocks that each link somewhere and show more than the link."""
-    for block in regions.lineage(element, view.scope)[:_LEVELS]:
-        if _is_card(block) and block.select_one("h1") is None:
-            siblings = (each for each in islice(block.parent or (), 40) if isinstance(each, Element))
-            if any(e != block and _contents(e) == _contents(block) and _is_card(e) for e in siblings):
-                return True
-    return False
-
-
-def _is_card(block: Element) -> bool:
-    """A label with a link for its value is none."""
-    link = block if block.tag == "a" else block.select_one("a[href]")
-    texts = list(islice(block.stripped_strings, 3))
-    if link is None or len(texts) < 2 or block.select_one(":scope > th, :scope > dt") is not None:
-        return False
-    return texts[0] in link.text or (len(texts) > 2 and not texts[0].endswith(":")) or not link.text.strip()
-
-
-def _contents(block: Element) -> list[tuple[str, str]]:
-    return [regions.mark_of(each) for each in [block, *block.select(":scope > *")[:1]]]

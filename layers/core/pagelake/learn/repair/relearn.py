@@ -153,7 +153,7 @@ def _redesigned(pairs: Sequence[Pair], layouts: _Layouts) -> list[Pair]:
         key=lambda pair: len({(e.tag, e.attr("class")) for r in pair.new.roots for e in r.select("*")})
     )
     return [
-        pair._replace(held_out=number % 2 == 1 or len(chosen) == 3 and number == 2)
+        pair._replace(held_out=number % 2 == 1 or (len(chosen) == 3 and number == 2))
         for number, pair in enumerate(chosen)
     ]
 

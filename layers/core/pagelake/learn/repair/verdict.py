@@ -77,7 +77,7 @@ def _candidates(written: Mapping[str, Any], evidence: Sequence[Evidence], reads_
 def _promising(rules: Sequence[Rule], evidence: Sequence[Evidence]) -> list[Rule]:
     """For each different set of answers on some of the pages, the cheapest few rules that give it."""
     by_markup = {
-        tuple(p.marks for p in e.places(e.expected)[:2]) + (e.is_certain, e.is_crowded): e for e in evidence
+        (*(p.marks for p in e.places(e.expected)[:2]), e.is_certain, e.is_crowded): e for e in evidence
     }
     probes = list(dict.fromkeys([*evidence[:: len(evidence) // 10 + 1], *list(by_markup.values())[:12]]))
     kept: dict[str, list[Rule]] = {}
@@ -190,5 +190,5 @@ def _why_none(known: Sequence[Evidence]) -> str:
     if sum(each.held_out for each in known) < LEAST_HELD_OUT:
         return f"only {len(known)} earlier value(s) are known, too few to prove a rule on other pages"
     if still < LEAST_AGREEMENT * len(known):
-        return f"the new pages show only {still:,} of its {len(known):,} earlier values; it may have been removed"
+        return f"the new pages show {still:,} of its {len(known):,} earlier values; it may have been removed"
     return "no rule both finds its earlier values and is sure to give nothing else"
