@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from pagelake.errors import PagelakeError
+from pagelake.tuning import tune_process
 
 DEFAULT_LAKE = Path("lake")
 
@@ -43,10 +44,7 @@ def program() -> int:
     # Results are UTF-8 whatever the locale, as under cron.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    # pydantic would search every installed package for plug-ins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    # Imports and extraction make many objects and few cycles, so collecting often only costs time.
-    gc.set_threshold(50_000, 10, 10)
+    tune_process()
     atexit.register(gc.freeze)
     return main()
 

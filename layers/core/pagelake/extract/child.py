@@ -14,6 +14,7 @@ from typing import Any
 from pagelake.errors import PagelakeError
 from pagelake.ports import QueueName
 from pagelake.tables.lean import import_lean_pyarrow
+from pagelake.tuning import tune_process
 
 
 class _Parent:
@@ -42,6 +43,7 @@ def main(note: int) -> None:
 
 
 def _serve(parent: _Parent, note: int) -> None:
+    tune_process()
     gc.disable()  # Imports make many objects and no garbage.
     import_lean_pyarrow()
     from pagelake.extract.stage import ExtractStage

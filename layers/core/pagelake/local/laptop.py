@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from pagelake.local.sqlite import SqliteState
 from pagelake.ports import Ports, Queues
 from pagelake.raw.capture import RAW_PREFIX
 from pagelake.secrets import read_environment
+from pagelake.tables.lean import import_lean_pyarrow
 
 if TYPE_CHECKING:
     import pyarrow
@@ -54,6 +56,7 @@ class Laptop:
         return local_ports(self._lake, self._queues)
 
     def query(self, sql: str) -> pyarrow.RecordBatchReader:
+        import_lean_pyarrow()
         from pagelake.local.duck import query
 
         return query(self.ports, self._lake, sql)
@@ -84,7 +87,9 @@ class Laptop:
 
         ports = self.ports
         try:
-            Runner(ports, self._queues, job_id, self._new_extractor, self._allow_private).run(on_tick)
+            Runner(ports, self._queues, job_id, self._new_extractor, self._allow_private).run(
+                on_tick, _load_sql
+            )
         except BaseException:
             # The process may live on, as a notebook does, but what it held is free for a resumed run.
             assert isinstance(ports.objects, FolderStore)
@@ -101,3 +106,9 @@ class Laptop:
 
         spare, self._spare_extractor = self._spare_extractor, None
         return spare or ExtractWorker(partial(local_ports, self._lake), self._queues)
+
+
+def _load_sql() -> None:
+    """A job is followed by its summary, which need not then wait for these."""
+    import_module("pagelake.local.duck")
+    import_lean_pyarrow()

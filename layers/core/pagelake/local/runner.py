@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _AT_ONCE: dict[QueueName, int] = {"urls": 1, "fetch": 512, "render": 8, "extract": min(_CORES, 8), "model": 4}
+# Another extractor takes as long to start as several bundles take to extract, and fetching needs a core.
+_BACKLOG = 6
 _TICK_SECONDS = 0.1
 _TURN_LIMIT_SECONDS = 900
 _BUSY_HOST_SECONDS = 0.25
@@ -55,9 +57,12 @@ class Runner:
         self._tasks: dict[asyncio.Task[None], QueueName] = {}
         self._running: Counter[QueueName] = Counter()
         self._changed = asyncio.Event()
+        self._while_waiting: Callable[[], None] | None = None
         self._error: BaseException | None = None
 
-    def run(self, on_tick: Callable[[], None]) -> None:
+    def run(self, on_tick: Callable[[], None], while_waiting: Callable[[], None] | None = None) -> None:
+        """`while_waiting` is called once, when only extraction is left and this process would be idle."""
+        self._while_waiting = while_waiting
         _allow_many_sockets()
         try:
             uvloop.run(self._run(on_tick))
@@ -85,6 +90,9 @@ class Runner:
                 if loop.time() - ticked >= _TICK_SECONDS:
                     self._tick(on_tick)
                     ticked = loop.time()
+                if self._while_waiting and set(self._tasks.values()) == {"extract"} and self._has_fetched:
+                    self._while_waiting()
+                    self._while_waiting = None
                 timer = loop.call_later(_TICK_SECONDS / 4, self._changed.set)
                 await self._changed.wait()
                 timer.cancel()
@@ -98,8 +106,7 @@ class Runner:
     def _dispatch(self) -> bool:
         """Start what there is room for. False if nothing is running."""
         for queue, most in _AT_ONCE.items():
-            if queue == "extract" and self._running["fetch"] and self._queues.waiting("extract") < 4:
-                # Fetching needs a core, unless extraction is falling behind.
+            if queue == "extract" and self._has_fetched and self._queues.waiting("extract") < _BACKLOG:
                 most = max(len(self._extractors), 1)
             for body in self._queues.take(queue, most - self._running[queue]):
                 task = asyncio.create_task(self._handle(queue, body))
