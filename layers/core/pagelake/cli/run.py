@@ -58,7 +58,6 @@ def run(args: argparse.Namespace) -> int:
     from pagelake.cli.progress import print_summary, progress, say
     from pagelake.operations.run import RESUME_SECONDS, start_run
     from pagelake.operations.summary import summarise
-    from pagelake.tables.lean import import_lean_pyarrow
 
     urls, options = _request(args, deployment)
     is_file = args.urls and not args.urls.startswith("s3://")
@@ -74,7 +73,6 @@ def run(args: argparse.Namespace) -> int:
     try:
         with progress(deployment, job_id) as on_tick:
             job_run.work(on_tick)
-        import_lean_pyarrow()
         summary = summarise(deployment, job_id)
     except (KeyboardInterrupt, PagelakeError, OSError) as error:
         cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else f"Stopped: {error}"
@@ -96,9 +94,8 @@ def _refuse_slips(args: argparse.Namespace) -> None:
     if not (args.url or args.urls or args.job):
         raise UsageError("no URLs: name some, or a list of them with --urls FILE")
     for text in args.url:
-        if ("/" not in text and text.lower().endswith((".txt", ".csv", ".tsv"))) or Path(
-            text[:200]
-        ).is_file():
+        named_like_list = "/" not in text and text.lower().endswith((".txt", ".csv", ".tsv"))
+        if named_like_list or Path(text[:60]).is_file():
             raise UsageError(f"{text} looks like a file: a list is given as --urls {text}")
 
 

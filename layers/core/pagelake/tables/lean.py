@@ -2,16 +2,18 @@
 
 import sys
 
+from pagelake import tuning
+
 _UNUSED = ("numpy", "pandas")
 
 
 def import_lean_pyarrow() -> None:
     """Import pyarrow as if numpy and pandas were not installed. Each takes longer to load than it does.
 
-    pyarrow then has no `to_numpy` or `to_pandas`, so this is not for a process that runs a user's code.
+    pyarrow then has no `to_numpy` or `to_pandas`, so in a user's own process this does nothing.
     """
     # With numpy there, as after `cosine`, pyarrow would take the hidden pandas for a real one.
-    if any(name in sys.modules for name in ("pyarrow", *_UNUSED)):
+    if not tuning.process_is_ours or any(name in sys.modules for name in ("pyarrow", *_UNUSED)):
         return
     sys.modules.update(dict.fromkeys(_UNUSED))  # type: ignore[arg-type]
     try:
