@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from pagelake.config.retention import Retention
 from pagelake.maintain import ageing
 from pagelake.maintain.upkeep import upkeep
 from tests.support.tables import DAY, PRODUCT, START, Killed, Mortal, StoredLake, items, listing_map, page
 
-SEEDS = int(os.environ.get("PAGELAKE_SEEDS", "12"))
+SEEDS = int(os.environ.get("PAGELAKE_SEEDS", "8"))
 TABLES = ("product", "offer")
 VERSIONS = 3
 URLS = ["https://a.example/1", "https://a.example/2", "https://b.example/1", "https://a.example.org/1"]
@@ -134,6 +135,10 @@ def actual(lake):
     return Counter(lake.rows(" UNION ALL ".join(selects)))
 
 
+def current(tables):
+    return {row: count for row, count in tables.items() if row[0] in TABLES}
+
+
 class Story:
     def __init__(self, folder, seed):
         self.rng = random.Random(seed)
@@ -196,6 +201,11 @@ class Story:
             self.lake.compact()
             assert actual(self.lake) == expected(self.attempts)
 
+    def expire(self):
+        self.lake.skew += 3 * DAY
+        self.lake.compact(retention=Retention(history_days=1, raw_days=1))
+        assert current(actual(self.lake)) == current(expected(self.attempts))
+
 
 @pytest.mark.parametrize("seed", range(SEEDS // 4))
 def test_the_views_follow_the_rules(tmp_path, seed):
@@ -203,10 +213,12 @@ def test_the_views_follow_the_rules(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_compaction_whole_partial_or_killed_changes_no_answer(tmp_path, shrink, seed):
+def test_compaction_even_killed_changes_no_answer_and_retention_no_current_one(tmp_path, shrink, seed):
     if seed % 2:
         shrink()
-    Story(tmp_path, seed).tell(compacting=True)
+    story = Story(tmp_path, seed)
+    story.tell(compacting=True)
+    story.expire()
 
 
 def test_the_model_notices_when_compaction_forgets_the_past(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ The inputs stay in force until every output is committed, and a page in two segm
 So a merge may stop anywhere, and may run beside writers, readers and other merges.
 """
 
+import gc
 import tempfile
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -78,6 +79,7 @@ class Merge:
         with tempfile.TemporaryDirectory(prefix="pagelake-merge-") as folder:
             for low, high in slices(self._sources, self._plan.cursor):
                 self._merge_slice(low, high, Path(folder))
+                gc.collect()  # pyarrow's footers are large, and count as one object each.
                 late = self._ports.now() >= deadline
                 if high != LAST and (late or self._is_full()):
                     self._commit()

@@ -14,7 +14,8 @@ from pagelake.tables.reader import LAST, Group, Place, SegmentFile
 from pagelake.tables.segments import PAGES, Segment
 
 SLICE_BYTES = 32 * 2**20
-_THREADS = 8
+# Small files on S3 cost their latency and little else. One pool, as each new thread gets a heap of its own.
+_openers = ThreadPoolExecutor(8)
 
 
 class Source:
@@ -62,9 +63,7 @@ def open_segments(
         pages = Source(objects, inventory, segment, PAGES)
         return [pages, *(Source(objects, inventory, segment, table) for table in pages.others)]
 
-    # Small files on S3 cost their latency and little else.
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(sources_of, segments))
+    return list(_openers.map(sources_of, segments))
 
 
 def slices(sources: Sequence[Source], start: Place) -> Iterator[tuple[Place, Place]]:

@@ -78,8 +78,9 @@ class SegmentFile:
 
     @cached_property
     def _leaves(self) -> dict[str, int]:
-        schema = self._file.schema
-        return {schema.column(index).path: index for index in range(len(schema))}
+        # Not through `schema`, which would tie the footer into a cycle that only the collector frees.
+        group = self._file.metadata.row_group(0)
+        return {group.column(index).path_in_schema: index for index in range(group.num_columns)}
 
 
 class _Ranges(io.RawIOBase):
