@@ -163,7 +163,7 @@ def _wanted(cases: Sequence[Case]) -> set[str]:
 
 def _plan_cost(plan: Sequence[Trial], present: frozenset[int]) -> float:
     has_gaps = bool(present.difference(*(trial.right for trial in plan)))
-    return max(map(_cost, plan)) + 1.5 * (len(plan) - 1) + 6 * has_gaps
+    return max(map(_cost, plan)) + 2.2 * (len(plan) - 1) + 6 * has_gaps
 
 
 def _cost(trial: Trial) -> float:

@@ -22,6 +22,7 @@ from pagelake.operations.health_trends import (
     pooled,
     vanished,
 )
+from pagelake.operations.results import query_rows
 from pagelake.ports import Deployment
 from pagelake.tables.layout import RECORDS
 
@@ -48,7 +49,7 @@ class _Table(NamedTuple):
 
 
 def check_health(deployment: Deployment, job_id: str) -> list[HostProblem]:
-    hosts = _rows(deployment, queries.outcomes(job_id))
+    hosts = query_rows(deployment, queries.outcomes(job_id))
     # Lines that are no URL have no host. They make a job unhealthy only if they are all it had.
     hosts = [host for host in hosts if host["page_host"]] or hosts
     problems = [problem for host in hosts if (problem := _outright_problem(host))]
@@ -90,7 +91,7 @@ def _tables(deployment: Deployment, job: Job, hosts: Sequence[str]) -> dict[_Tab
                 tables[table][host] = None
             if not all(action.extractor.schemas for action in actions):
                 schemaless.append(host)
-    for row in _rows(deployment, queries.sample_records(job.id, schemaless)) if schemaless else ():
+    for row in query_rows(deployment, queries.sample_records(job.id, schemaless)) if schemaless else ():
         names = tuple(json.loads(row["record"]))
         tables[_Table(RECORDS, names, tuple(map(queries.key_is_filled, names)))][row["page_host"]] = None
     return {table: list(writers) for table, writers in tables.items()}
@@ -100,7 +101,7 @@ def _collapses(
     deployment: Deployment, job: Job, table: _Table, hosts: Sequence[str]
 ) -> Iterator[HostProblem]:
     since = datetime.fromtimestamp(job.created_at, UTC) - MEMORY
-    paired = _rows(deployment, queries.same_urls(job.id, hosts, since, table.name, table.tests))
+    paired = query_rows(deployment, queries.same_urls(job.id, hosts, since, table.name, table.tests))
     unpaired = list(hosts)
     for host, group in groupby(paired, lambda row: row["page_host"]):
         ages = list(group)
@@ -108,7 +109,7 @@ def _collapses(
         if max(age["now_paired"] for age in ages) >= _LEAST_PAIRED_ROWS:
             unpaired.remove(host)
     if unpaired:
-        sections = _rows(deployment, queries.same_sections(unpaired, since, table.name, table.tests))
+        sections = query_rows(deployment, queries.same_sections(unpaired, since, table.name, table.tests))
         for (host, _), jobs in groupby(sections, lambda row: (row["page_host"], row["folder"])):
             yield from _against_same_section(host, table, job.id, list(jobs))
 
@@ -146,7 +147,3 @@ def _against_same_section(
 def _fill_problem(host: str, table: _Table, field: str, change: Change) -> HostProblem:
     message = f"the fill rate of {table.name}.{field} fell from {change.then} to {change.now}"
     return HostProblem(host, table.name, field, message)
-
-
-def _rows(deployment: Deployment, sql: str) -> list[Row]:
-    return [row for batch in deployment.query(sql) for row in batch.to_pylist()]

@@ -16,6 +16,7 @@ from pagelake.learn.repair.relearn import Repair, relearn
 from pagelake.learn.writing import rewritten
 from pagelake.operations.learning import with_backups
 from pagelake.operations.reprocess import Reprocessing, start_reprocess
+from pagelake.operations.results import query_rows
 from pagelake.ports import Deployment
 from pagelake.raw.capture import Address
 from pagelake.raw.reader import read_capture
@@ -50,7 +51,7 @@ def propose_repair(deployment: Deployment, host: str) -> Proposal:
     maps = [stored for stored in stored_maps(data) if stored.params.get("map")]
     if file is None or not maps:
         raise UsageError(f"{host} has no map to repair; `pagelake learn` writes one")
-    fetches = [row for batch in deployment.query(_fetches_sql(host)) for row in batch.to_pylist()]
+    fetches = query_rows(deployment, _fetches_sql(host))
     by_url = [list(rows) for _, rows in groupby(fetches, lambda row: row["page_url"])]
     repairs = []
     for stored in maps:
@@ -65,9 +66,7 @@ def apply_repair(deployment: Deployment, host: str, proposal: Proposal) -> Repro
     """Save the host's file, and queue the pages of every host that shares it to be extracted again."""
     deployment.write_config(with_backups({proposal.file: proposal.before}, {proposal.file: proposal.after}))
     config = Config.load(deployment.read_config())
-    known = [
-        h for batch in deployment.query("SELECT DISTINCT page_host FROM pages") for h in batch[0].to_pylist()
-    ]
+    known = [row["page_host"] for row in query_rows(deployment, "SELECT DISTINCT page_host FROM pages")]
     sharing = [each for each in known if each and config.host(each).file == proposal.file]
     return start_reprocess(deployment, Selection(tuple(dict.fromkeys(map(urls.site_of, [host, *sharing])))))
 
