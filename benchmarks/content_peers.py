@@ -18,11 +18,11 @@ def trafilatura() -> Callable[[str, bytes], str]:
 
 
 def crawl4ai() -> Callable[[str, bytes], str]:
-    """What its crawler does to a fetched page, with the pruning filter at its defaults."""
-    from crawl4ai import DefaultMarkdownGenerator, LXMLWebScrapingStrategy, PruningContentFilter
+    """What its crawler does to a fetched page, with its quicker pruning filter at its defaults."""
+    from crawl4ai import DefaultMarkdownGenerator, LXMLWebScrapingStrategy, PruningContentFilterLXML
 
     scraper = LXMLWebScrapingStrategy()
-    generator = DefaultMarkdownGenerator(content_filter=PruningContentFilter())
+    generator = DefaultMarkdownGenerator(content_filter=PruningContentFilterLXML())
 
     def convert(url: str, body: bytes) -> str:
         cleaned = scraper.scrap(url, body.decode(errors="replace")).cleaned_html

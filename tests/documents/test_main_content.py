@@ -144,6 +144,15 @@ def test_an_empty_section_with_a_permalink_stays():
     assert "## To do" in main_content(source)
 
 
+def test_stray_text_beside_a_main_landmark_is_left_out():
+    source = f"<div>Winter sale now on.</div><main>{CONTENT['short']}</main><p>{prose('us', 2)}</p>"
+    assert main_content(source) == whole(CONTENT["short"])
+
+
+def test_a_few_words_between_a_header_and_a_footer_are_content():
+    assert main_content(f"{TOP}<div>Back at two.</div>{BOTTOM}<script></script>") == "Back at two."
+
+
 def test_the_forest_agrees_with_walking_each_tree_for_each_unit():
     model = json.loads(MODEL_FILE.read_bytes())
     chance = random.Random(1)

@@ -23,14 +23,10 @@ _TEASERS = hints.bits("card product review slider")
 def choose(layout: Layout, chances: Sequence[float]) -> list[bool]:
     """The model's choice, except where the page's own markup is plain enough to overrule it."""
     kept = _likeliest(layout, chances)
-    marked = [i for i, found in enumerate(layout.hints) if kept[i] and found & hints.FURNITURE]
-    # A class that would take much of the text with it is a misnomer.
-    if _size(layout, marked) < max(
-        SMALL / 2, _LITTLE * _size(layout, list(compress(range(len(kept)), kept)))
-    ):
-        for index in marked:
-            kept[index] = chances[index] >= _SURE
-    for index in _passed_over(layout, kept):
+    main = _landmark(layout)
+    for index in _marked_as_furniture(layout, chances, kept, main):
+        kept[index] = False
+    for index in _passed_over(layout, kept, main):
         kept[index] = True
     _keep_headings(layout, kept)
     return kept
@@ -49,10 +45,33 @@ def _likeliest(layout: Layout, chances: Sequence[float]) -> list[bool]:
     return [chance >= least for chance in chances]
 
 
-def _passed_over(layout: Layout, kept: list[bool]) -> list[int]:
+def _landmark(layout: Layout) -> range | None:
+    """The units of the page's `main`."""
+    spans = [range(box.start, box.end) for box in layout.boxes if box.hints & _MAIN]
+    spans += [range(index, index + 1) for index, unit in enumerate(layout.units) if unit.hints & _MAIN]
+    return max(spans, key=len, default=None)
+
+
+def _marked_as_furniture(
+    layout: Layout, chances: Sequence[float], kept: list[bool], main: range | None
+) -> list[int]:
+    """Kept units that their classes, or a place outside the landmark that holds the title, speak against."""
+    taken = list(compress(range(len(kept)), kept))
+    inside = main if main and layout.top in main else range(len(kept))
+    marked = [
+        index
+        for index in taken
+        if index not in inside
+        or layout.hints[index] & (hints.FURNITURE if chances[index] < _SURE else hints.NEVER_WRAPS)
+    ]
+    # Markup that would take much of the text with it is mistaken.
+    return marked if _size(layout, marked) < max(SMALL / 2, _LITTLE * _size(layout, taken)) else []
+
+
+def _passed_over(layout: Layout, kept: list[bool], main: range | None) -> list[int]:
     """All but the clutter of a small page, a clean main landmark or a manual; elsewhere, the tables."""
     units = layout.units
-    region, is_bounded = _region(layout, kept)
+    region, is_bounded = (main, True) if main else _region(layout, kept)
     plain = [index for index in region if not layout.hints[index] & _CLUTTER]
     taken = [index for index in plain if kept[index]]
     size = _size(layout, plain)
@@ -63,9 +82,9 @@ def _passed_over(layout: Layout, kept: list[bool]) -> list[int]:
     doubtful = [index for index in region if layout.hints[index] & (_CLUTTER | _TEASERS)]
     if is_bounded and (size < SMALL or _size(layout, doubtful) <= _HARDLY * size):
         return plain
-    return (
-        [i for i in plain if units[i].tag == "table" and taken[0] < i < taken[-1]] if share >= _MOSTLY else []
-    )
+    if share < _MOSTLY:
+        return []
+    return [index for index in plain if units[index].tag == "table" and taken[0] < index < taken[-1]]
 
 
 def _size(layout: Layout, indexes: list[int]) -> int:
@@ -84,10 +103,7 @@ def _belongs_to_manual(layout: Layout, index: int) -> bool:
 
 
 def _region(layout: Layout, kept: list[bool]) -> tuple[Sequence[int], bool]:
-    """Where the content is, and whether the page sets those bounds, by a landmark or by being small."""
-    if landmarks := [box for box in layout.boxes if box.hints & _MAIN]:
-        main = max(landmarks, key=lambda box: box.end - box.start)
-        return range(main.start, main.end), True
+    """Where the content of a page with no landmark is, and whether the page is small enough to be sure."""
     sizes = running([unit.size * keep for unit, keep in zip(layout.units, kept, strict=True)])
     boxes = (layout.boxes[index] for index in layout.trunk)
     box = next(box for box in boxes if sizes[box.end] - sizes[box.start] >= 0.95 * sizes[-1])
@@ -109,7 +125,6 @@ def _keep_headings(layout: Layout, kept: list[bool]) -> None:
             is_above = HEADINGS[units[index].tag] < HEADINGS.get(units[index + 1].tag, 7)
             kept[index] = is_above and not found[index] & ~found[index + 1] & hints.FURNITURE
     title = units[layout.top]
-    if (
-        title.tag == "h1" or (title.size > 8 and title.text[:30] in layout.title)
-    ) and 2 * title.linked < title.size:
+    is_named = title.size > 8 and title.text[:30] in layout.title
+    if (title.tag == "h1" or is_named) and 2 * title.linked < title.size:
         kept[layout.top] = True

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from pagelake import html
-from pagelake.extraction.documents.blocks import HEADINGS, Outline, Unit
+from pagelake.extraction.documents.blocks import HEADINGS, Unit
 from pagelake.extraction.documents.forest import Forest
 from pagelake.extraction.documents.inline import fence_for
 from pagelake.extraction.documents.main_content import main_units
@@ -13,8 +13,6 @@ from pagelake.extraction.documents.stated import Stated
 from pagelake.extraction.documents.writer import write_markdown
 from pagelake.extraction.outcome import ExtractionError
 from pagelake.extraction.page import Page
-
-_A_FEW_WORDS = 50
 
 
 def to_markdown(
@@ -39,7 +37,7 @@ def main_markdown(page: Page, skip_tags: Collection[str] = (), forest: Forest | 
     units = main_units(outline, Stated(page), forest)
     if all(unit.tag in HEADINGS for unit in units) and (menu := page.document.select_one("main:has(nav)")):
         return _whole(page, [menu], skip_tags)
-    if _awaits_content(page, outline):
+    if not units and _is_site_frame(page.document):
         raise ExtractionError("the page has no content besides its menus, header and footer")
     return _written(page, units) or _whole(page, [page.document], skip_tags)
 
@@ -49,15 +47,12 @@ def region_selector(content_xpath: str) -> html.Selector:
     return html.Selector(content_xpath, "xpath")
 
 
-def _awaits_content(page: Page, outline: Outline) -> bool:
-    """Whether this is a site's frame, with scripts that were to fill it: a stray label is no content."""
-    if len(outline.units) > 3 or sum(unit.size for unit in outline.units) > _A_FEW_WORDS:
-        return False
-    if any(unit.tag not in ("div", "body", "img", "li", "ul") for unit in outline.units):
-        return False
-    if not outline.units and page.document.select_one("footer"):
-        return True
-    return bool(page.document.select_one("script") and page.document.select_one("nav, header, footer"))
+def _is_site_frame(document: html.Document) -> bool:
+    """Whether a page with nothing but furniture was meant to hold more, unlike a bare list of links."""
+    return bool(
+        document.select_one("footer")
+        or (document.select_one("script") and document.select_one("nav, header"))
+    )
 
 
 def _without_markup(page: Page) -> str | None:

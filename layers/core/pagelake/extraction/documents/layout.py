@@ -33,7 +33,8 @@ class Layout:
             ]
         )
         self.parents, self.homes = self._nesting()
-        self.top = _title_unit(units, title)
+        top = _title_unit(units, title)
+        self.top = self._first_plain_unit() if top is None else top
         self.trunk = self.outwards(self.homes[self.top])
         """The boxes around the title, innermost first."""
         self.hints = self._side_hints()
@@ -58,6 +59,18 @@ class Layout:
             around.append(index)
             homes[start:end] = [index] * (end - start)
         return parents, homes
+
+    def _first_plain_unit(self) -> int:
+        """On a page with no title: the first heading that is no furniture's, else the first such text."""
+        marked = [0] * len(self.boxes)
+        for index in range(self.root - 1, -1, -1):
+            marked[index] = marked[self.parents[index]] | self.boxes[index].hints
+        plain = [
+            (unit.tag not in HEADINGS, 2 * unit.linked > unit.size, index)
+            for index, unit in enumerate(self.units)
+            if not (unit.hints | marked[self.homes[index]]) & hints.FURNITURE
+        ]
+        return min(plain)[2] if plain else 0
 
     def _side_hints(self) -> list[int]:
         # A wrapper's class, such as "sidebar-left", speaks of the page and not of all that is in it.
@@ -85,9 +98,9 @@ def running(amounts: Iterable[int]) -> list[int]:
     return list(accumulate(amounts, initial=0))
 
 
-def _title_unit(units: Sequence[Unit], title: str) -> int:
+def _title_unit(units: Sequence[Unit], title: str) -> int | None:
     """Where the content probably starts: the first h1, or other short text, that the page's title repeats."""
-    best, best_rank = 0, 0
+    best, best_rank = None, 1
     for index, unit in enumerate(units):
         if unit.tag in HEADINGS:
             rank = (

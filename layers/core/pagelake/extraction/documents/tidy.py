@@ -72,9 +72,7 @@ def _may_go(unit: Unit, is_repeated_section: bool) -> bool:
 def _is_placed(unit: Unit) -> bool:
     """A numbered step or a sublist means something by where it stands, even if its words came before."""
     frame = unit.blocks[-1].frame
-    return frame is not None and (
-        frame.marker[:1].isdigit() or (unit.tag == "ul" and frame.parent is not None)
-    )
+    return frame is not None and (frame.marker[:1].isdigit() or frame.parent is not None)
 
 
 def _without_empty_sections(units: list[Unit]) -> list[Unit]:
