@@ -1,0 +1,1 @@
+"""Brings pages that other tools saved into the lake."""

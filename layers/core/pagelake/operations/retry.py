@@ -1,0 +1,51 @@
+"""Queues a job's failed URLs again, in that job, so that each still has one `pages` row."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+
+from pagelake.catalog.snapshots import Snapshots
+from pagelake.errors import PagelakeError
+from pagelake.frontier.entry import Entry
+from pagelake.frontier.jobs import Job
+from pagelake.frontier.policy import Policy
+from pagelake.frontier.reopen import Unretried, reopen_failed
+from pagelake.operations.finishing import resend_work
+from pagelake.operations.rows import stream_rows
+from pagelake.operations.standing import standing_of
+from pagelake.ports import Deployment
+from pagelake.tables.sql import literal
+
+_BATCH = 2000
+
+
+@dataclass
+class Retry:
+    reopened: int = 0
+    left: Counter[Unretried] = field(default_factory=Counter)
+    resumed: bool = False
+    """The job had work left from before."""
+
+
+def start_retry(deployment: Deployment, job: Job, include_gone: bool = True) -> Retry:
+    """`finish_job` does the work. A 404 or 410 is asked for again unless `include_gone` is false."""
+    ports = deployment.ports
+    standing = standing_of(ports, job)
+    if standing.state == "running" and not ports.remote:
+        raise PagelakeError(f"job {job.id} is still running; retry it when it has ended")
+    if standing.state == "cancelling":
+        raise PagelakeError(f"job {job.id} is being cancelled; `pagelake cancel {job.id}` sees that through")
+    retry = Retry(resumed=not standing.is_over)
+    resend_work(ports, job.id)
+    if job.kind != "fetch":
+        return retry
+    policy = Policy(job, Snapshots(ports).current(fresh=True).config)
+    sql = f"SELECT page_url, context FROM pages WHERE job_id = {literal(job.id)} AND status = 'failed'"
+    rows = stream_rows(deployment, sql if include_gone else f"{sql} AND effect <> 'remove'")
+    while batch := list(islice(rows, _BATCH)):
+        failed = [Entry(row["page_url"], context=json.loads(row["context"]) or None) for row in batch]
+        left = reopen_failed(ports, policy, failed)
+        retry.left += left
+        retry.reopened += len(failed) - left.total()
+    return retry
