@@ -14,19 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.aws_shop import config_files, shop, use_dummy_credentials
+from pagelake.operations.cost import PRICES
 from tests.support.code import from_build
 from tests.support.stack import deployed_stack
-
-# Dollars per million, in us-east-1.
-PRICES = {
-    "Lambda GB-seconds": 16.67,
-    "Lambda requests": 0.20,
-    "DynamoDB write units": 0.625,
-    "DynamoDB read units": 0.125,
-    "S3 PUT and LIST": 5.0,
-    "S3 GET and HEAD": 0.40,
-    "SQS requests": 0.40,
-}
 
 
 class Meter:

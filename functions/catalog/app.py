@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
-
 from pagelake.aws.catalog import apply_uploads
 from pagelake.aws.events import object_keys
-from pagelake.aws.lambdas import Event, Function, Message
+from pagelake.aws.lambdas import Context, Event, Function, Message
 from pagelake.aws.stack import Stack
 from pagelake.config.files import is_config_file
 
@@ -26,5 +24,5 @@ def apply(message: Message) -> None:
 
 
 @function.handler
-def handler(event: Event, context: LambdaContext) -> Any:
+def handler(event: Event, context: Context) -> Any:
     return function.each(event, apply)

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
-
-from pagelake.aws.lambdas import Event, Function, deadline
+from pagelake.aws.lambdas import Context, Event, Function, deadline
 from pagelake.aws.resources import own_ports
 from pagelake.aws.turns import Turns
 
@@ -13,5 +11,5 @@ turns = Turns(own_ports())
 
 
 @function.handler
-def handler(event: Event, context: LambdaContext) -> Any:
+def handler(event: Event, context: Context) -> Any:
     return function.together(event, lambda bodies: turns.serve(bodies, deadline(context)))

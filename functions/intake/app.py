@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
-
-from pagelake.aws.lambdas import Event, Function, deadline
+from pagelake.aws.lambdas import Context, Event, Function, deadline
 from pagelake.aws.resources import own_ports
 from pagelake.intake.stage import take_in
 
@@ -13,5 +11,5 @@ ports = own_ports()
 
 
 @function.handler
-def handler(event: Event, context: LambdaContext) -> Any:
+def handler(event: Event, context: Context) -> Any:
     return function.each(event, lambda message: take_in(ports, message.id, message.body, deadline(context)))

@@ -3,10 +3,8 @@
 import time
 from collections.abc import Callable
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
-
 from pagelake.aws.health import check_ended_jobs, note_ended
-from pagelake.aws.lambdas import Event, Function, deadline
+from pagelake.aws.lambdas import Context, Event, Function, deadline
 from pagelake.aws.stack import Stack
 from pagelake.catalog.snapshots import Snapshots
 from pagelake.maintain.schedule import start_due_jobs
@@ -50,5 +48,5 @@ TASKS: dict[str, Callable[[float], None]] = {"tick": tick, "health": health, "up
 
 
 @function.handler
-def handler(event: Event, context: LambdaContext) -> None:
+def handler(event: Event, context: Context) -> None:
     TASKS[event["task"]](deadline(context, spare_seconds=60))

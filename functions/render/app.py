@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
-
-from pagelake.aws.lambdas import Event, Function, deadline
+from pagelake.aws.lambdas import Context, Event, Function, deadline
 from pagelake.aws.node import unpack_node
 from pagelake.aws.resources import own_ports
 from pagelake.aws.turns import Turns
@@ -17,7 +15,7 @@ turns = Turns(ports)
 
 
 @function.handler
-def handler(event: Event, context: LambdaContext) -> Any:
+def handler(event: Event, context: Context) -> Any:
     # Not at import, which Lambda allows ten seconds.
     unpack_node()
     try:

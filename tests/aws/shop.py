@@ -2,6 +2,9 @@
 
 import json
 
+import boto3
+
+from tests.support.claude import KEY, Claude
 from tests.support.site import Reply
 
 SCHEMA = """
@@ -82,6 +85,27 @@ def pages():
         "/products/unpriced": product(9, "ask us"),
         "/moved": Reply("", 301, {"Location": "/products/4"}),
     }
+
+
+def ask_claude(stack, site, *more_steps):
+    """Has the stack read a product with the `llm` extractor, from a stand-in whose key is a secret."""
+    secret = f"pagelake/{stack.name}"
+    boto3.client("secretsmanager").create_secret(Name=secret, SecretString=KEY)
+    with Claude({"records": [{"name": "Kettle 1"}]}) as claude:
+        steps = [("llm", {"schema_id": "asked"}), *more_steps]
+        pipelines = [{"steps": [{"kind": "extractor", "params": {"kind": k, "params": p}}]} for k, p in steps]
+        stack.upload(
+            {
+                "pagelake.yaml": claude.settings(api_key=f"${{secretsmanager:{secret}}}"),
+                "schemas/asked.yaml": "properties: {name: {type: string}}",
+                f"maps/{site.host}.json": json.dumps({"fetch": {"render": "never"}, "pipelines": pipelines}),
+            }
+        )
+        stack.settle()
+        stack.send(site.url("/products/1"))
+        stack.settle()
+    assert [KEY in str(visit.headers) for visit in claude.visits] == [True]
+    assert stack.rows("SELECT name FROM asked") == [{"name": "Kettle 1"}]
 
 
 def write(folder, files):

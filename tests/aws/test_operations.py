@@ -244,6 +244,12 @@ def test_a_recurring_job_runs_once_a_tick_and_an_unhealthy_host_is_counted(stack
     assert sum(stack.metric("maintain", "UnhealthyHosts")) >= 1
 
 
+def test_the_model_function_answers_for_extraction(stack):
+    with Site(shop.pages(), host="127.0.0.8") as site:
+        shop.ask_claude(stack, site)
+    assert stack.rows("SELECT calls FROM model_usage") == [{"calls": 1}]
+
+
 def test_the_role_check_can_fail(stack):
     fetch = roles.statements(stack.deployed, "FetchFunction")
     calls = [call for call in stack.calls if call.operation == "PutObject"]

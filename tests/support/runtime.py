@@ -21,7 +21,7 @@ class Runtime:
 
     def __init__(self, command, task_root, environment, timeout, folder):
         self._command, self._task_root, self._environment = command, task_root, environment
-        self._timeout, self._folder = timeout, folder
+        self.timeout, self._folder = timeout, folder
         self._lock = threading.Lock()
         self._process = None
         self.seconds = []
@@ -86,7 +86,7 @@ class Runtime:
             return None
         headers = {
             "Lambda-Runtime-Aws-Request-Id": str(uuid.uuid4()),
-            "Lambda-Runtime-Deadline-Ms": str(int((time.time() + self._timeout) * 1000)),
+            "Lambda-Runtime-Deadline-Ms": str(int((time.time() + self.timeout) * 1000)),
             "Lambda-Runtime-Invoked-Function-Arn": f"arn:aws:lambda:::function:{self._task_root.name}",
         }
         return Reply(json.dumps(event), headers=headers, content_type="application/json")

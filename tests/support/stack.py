@@ -120,9 +120,11 @@ class PumpedStack:
         for pump in self._pumps:
             pump.join()
 
-    def resume(self):
+    def resume(self, *only):
+        """Pump every queue, or only those of the named functions."""
         self._stopping.clear()
         self._pumps = [_Pump(self, name) for name in self.deployed.of_type("AWS::Lambda::EventSourceMapping")]
+        self._pumps = [pump for pump in self._pumps if not only or pump.function in only]
         for pump in self._pumps:
             pump.start()
 
@@ -179,7 +181,7 @@ class _Pump(threading.Thread):
         mapping = stack.deployed.template["Resources"][name]["Properties"]
         self._stack, self._size = stack, mapping["BatchSize"]
         self._window = mapping.get("MaximumBatchingWindowInSeconds", 0)
-        self._function = mapping["FunctionName"]["Ref"].removesuffix("Function").lower()
+        self.function = mapping["FunctionName"]["Ref"].removesuffix("Function").lower()
         self._arn = stack.deployed.resolve(mapping["EventSourceArn"])
         self._url = stack.deployed.resolve({"Ref": mapping["EventSourceArn"]["Fn::GetAtt"][0]})
         self._queue = sqs_backends[ACCOUNT][REGION].get_queue(self._arn.rpartition(":")[2])
@@ -210,10 +212,10 @@ class _Pump(threading.Thread):
 
     def _deliver(self, event):
         stack = self._stack
-        stack.deliveries.append((self._function, event))
-        failed = stack._invoke(self._function, event)
+        stack.deliveries.append((self.function, event))
+        failed = stack._invoke(self.function, event)
         if stack._twice:
-            failed |= stack._invoke(self._function, event)
+            failed |= stack._invoke(self.function, event)
         for record in event["Records"]:
             receipt = {"QueueUrl": self._url, "ReceiptHandle": record["receiptHandle"]}
             if record["messageId"] in failed:

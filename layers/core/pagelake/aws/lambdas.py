@@ -3,19 +3,19 @@
 import gc
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
-
-from aws_lambda_powertools import Logger
-from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pagelake.aws.sqs import FIRST_ID
+
+if TYPE_CHECKING:
+    from aws_lambda_powertools.utilities.typing import LambdaContext
 
 # Imports make many objects and no garbage: looking for it as often as usual takes a tenth of a cold start.
 gc.set_threshold(100_000)
 
 Event = dict[str, Any]
-Handler = Callable[[Event, LambdaContext], Any]
+Context: TypeAlias = "LambdaContext"
+Handler: TypeAlias = Callable[[Event, Context], Any]
 
 
 class Message(NamedTuple):
@@ -25,11 +25,15 @@ class Message(NamedTuple):
 
 class Function:
     def __init__(self, name: str) -> None:
+        # Imported here, so that extract can start its child process first.
+        from aws_lambda_powertools import Logger
+        from aws_lambda_powertools.metrics import EphemeralMetrics
+
         self.logger = Logger(service=name)
         self._metrics = EphemeralMetrics(service=name)
 
     def count(self, name: str, value: int) -> None:
-        self._metrics.add_metric(name, MetricUnit.Count, value)
+        self._metrics.add_metric(name, "Count", value)
 
     def handler(self, handle: Handler) -> Handler:
         """Adds the request's id to each log line, and prints the metrics at the end."""
@@ -68,6 +72,6 @@ class Function:
         return {"batchItemFailures": [{"itemIdentifier": message_id} for message_id in failed]}
 
 
-def deadline(context: LambdaContext, spare_seconds: float = 30) -> float:
+def deadline(context: Context, spare_seconds: float = 30) -> float:
     """When a stage should stop, so that it can still store its results before Lambda ends it."""
     return time.time() + context.get_remaining_time_in_millis() / 1000 - spare_seconds

@@ -22,7 +22,7 @@ def query(athena: Athena, sql: str) -> pa.RecordBatchReader:
     sql = sql[: tokens[-1].end()]
     pages = athena.results(athena.execute(sql))
     first = next(pages)
-    columns = first["ResultSetMetadata"]["ColumnInfo"]
+    columns = first.get("ResultSetMetadata", {}).get("ColumnInfo", [])
     types = [scalar_type(each["Type"], each.get("Precision", 0), each.get("Scale", 0)) for each in columns]
     pages = itertools.chain([first], pages)
     if nested := [number for number, column in enumerate(columns) if column["Type"].startswith(NESTED)]:
