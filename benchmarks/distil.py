@@ -28,7 +28,10 @@ def labelled_values(row):
         if isinstance(label, list):
             yield from ([each] for each in label)
         elif label:
-            yield [label, *(each for each in row["also"].get(field, ()) if isinstance(each, str))]
+            yield [
+                str(label),
+                *(each for each in row.get("also", {}).get(field, ()) if isinstance(each, str)),
+            ]
 
 
 def main():
@@ -49,12 +52,10 @@ def main():
             if args.misses and not seen[-1]:
                 print(f"{row['id']}: {spellings[0]}")
     before, after = map(sum, zip(*sizes, strict=True))
-    print(
-        f"pages            {len(sizes)}, {before / len(sizes):,.0f} bytes each, distilled {after / len(sizes):,.0f}"
-    )
-    print(
-        f"smaller by       {1 - after / before:.1%} in all, median page {1 - statistics.median(a / b for b, a in sizes):.1%}"
-    )
+    median = statistics.median(small / large for large, small in sizes)
+    print(f"pages            {len(sizes)}")
+    print(f"bytes a page     {before / len(sizes):,.0f}, distilled {after / len(sizes):,.0f}")
+    print(f"smaller by       {1 - after / before:.1%} in all, {1 - median:.1%} for the median page")
     print(f"values in sight  {sum(seen):,} of {len(seen):,}, {statistics.fmean(seen):.1%}")
     print(f"CPU              {1000 * seconds / len(sizes):.1f} ms a page")
 

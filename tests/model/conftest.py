@@ -1,5 +1,9 @@
+from types import SimpleNamespace
+
 import pytest
 
+from pagelake.extract.stage import ExtractStage
+from pagelake.local.laptop import Laptop
 from pagelake.model import backoff
 from tests.support.claude import KEY, Claude
 from tests.support.site import Site
@@ -12,6 +16,22 @@ def claude(lake, monkeypatch):
     with Claude({"records": []}) as server:
         lake.write("pagelake.yaml", server.settings())
         yield server
+
+
+@pytest.fixture(autouse=True)
+def extraction_in_this_process(request, monkeypatch):
+    """Spares each run a second of start-up, unless the test asks for `real_workers`."""
+
+    def new_extractor(laptop):
+        return SimpleNamespace(handle=ExtractStage(laptop.ports).handle, close=lambda: None)
+
+    if "real_workers" not in request.fixturenames:
+        monkeypatch.setattr(Laptop, "_new_extractor", new_extractor)
+
+
+@pytest.fixture
+def real_workers():
+    pass
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ def old_pages(numbers, **options):
     return {number: old_page(number, **options) for number in numbers}
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_thousand_pages_in_two_layouts_cost_two_generations_and_reprocess_none(lake, claude, site):
     claude.answers = [map_writer]
     configure(lake, "learned")
@@ -193,6 +194,15 @@ def test_a_null_that_cannot_be_settled_is_reported(lake, claude, site):
     assert lake.column("SELECT count(*) FROM rejects WHERE kept AND errors[1] LIKE 'price: not found%'") == [
         3
     ]
+
+
+def test_a_page_of_another_kind_is_no_hit_though_it_has_the_required_field(lake, claude, site):
+    claude.answers = [map_writer, proposal(absent=[1])]
+    configure(lake, "learned")
+    run(lake, site, old_pages(range(3)))
+    run(lake, site, {"about": shop.FRAME.format("<h1 class=name>About us</h1><p class=story>Long ago")})
+    assert (prices(lake), len(claude.requests)) == (expected(range(3)), 2)
+    assert "finds no such record" in lake.outcomes(site.origin)["/p/about"][1]
 
 
 def test_a_full_cache_evicts_nothing_and_says_what_to_do(lake, claude, site):

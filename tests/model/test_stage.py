@@ -13,7 +13,7 @@ from pagelake.local.queues import MemoryQueues
 from pagelake.model.errands import Asked, Errand, send_errand
 from pagelake.model.stage import ModelStage
 from tests.model.shop import configure, expected, old_page, parse, prices, reader, run, steps
-from tests.support.claude import KEY, Claude, error, message, pages_in
+from tests.support.claude import KEY, Claude, error, key_of, message, pages_in
 from tests.support.site import Reply
 
 PAGES = {number: old_page(number) for number in range(12)}
@@ -29,7 +29,7 @@ def test_each_page_is_paid_for_once_and_no_key_is_stored(lake, claude, site):
     assert run(lake, site, PAGES).code == 0
     assert run(lake, site, PAGES).code == lake.cli("reprocess").code == 0
     assert (prices(lake), len(claude.requests)) == (expected(PAGES), 12)
-    assert {(visit.path, visit.headers["x-api-key"]) for visit in claude.visits} == {("/v1/messages", KEY)}
+    assert {(visit.path, key_of(visit)) for visit in claude.visits} == {("/v1/messages", KEY)}
     assert not [path for path in lake.path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
     assert not list(lake.path.glob("model/errands/*"))
 
@@ -123,7 +123,7 @@ def test_other_pages_are_committed_while_the_model_thinks_and_a_kill_loses_nothi
     with lake.spawn(*words) as process:
         assert asked.wait(60)
         while not lake.outcomes():
-            time.sleep(0.05)
+            time.sleep(0.3)
         process.kill()
     assert list(lake.outcomes(site.origin)) == ["/missing"]
     unanswered = len(claude.requests) - 2
@@ -165,16 +165,15 @@ def test_the_key_comes_from_the_environment_but_goes_to_no_server_that_the_setti
     lake, claude, monkeypatch
 ):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", claude.origin)
-    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(lake.folder))
+    monkeypatch.setenv("HOME", str(lake.folder))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     lake.write("pagelake.yaml", "{}")
     assert "set ANTHROPIC_API_KEY" in parse(lake, PAGES[1])[0].err
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY + "\n")
     parse(lake, PAGES[1])
     lake.write("pagelake.yaml", f"model: {{base_url: '{claude.origin}/v1/', name: local}}")
     parse(lake, PAGES[1], "-f", lake.config / "maps/127.0.0.1.yaml")
-    assert [(v.path, v.headers["x-api-key"]) for v in claude.visits] == [
-        ("/v1/messages", k) for k in (KEY, "none")
-    ]
+    assert [(v.path, key_of(v)) for v in claude.visits] == [("/v1/messages", k) for k in (KEY, "none")]
     assert claude.requests[1]["model"] == "local"
 
 

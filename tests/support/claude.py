@@ -43,6 +43,10 @@ def proposal(rows="", absent=(), **fields):
     return {"pages_without_record": list(absent), "rows": rows, "fields": listed}
 
 
+def key_of(visit):
+    return visit.headers["authorization"].removeprefix("Bearer ")
+
+
 def pages_in(request):
     """The text of each page that a request shows."""
     turns = "\n".join(turn["content"] for turn in request["messages"] if turn["role"] == "user")

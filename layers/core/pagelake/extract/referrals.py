@@ -147,6 +147,6 @@ def _packed(waiting: Sequence[_Waiting]) -> Iterator[tuple[list[_Waiting], list[
 
 def _describers(extraction: Extraction) -> Iterator[str]:
     """Where Claude was asked to describe a document, the method that did."""
-    for row in extraction.rows[:8]:
+    for row in extraction.rows:
         if row.schema == "documents" and (method := row.record["described_by"]) != "heuristic":
             yield method

@@ -8,7 +8,7 @@ any of them can finish the study. Nothing waits for a worker that has died.
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pagelake.errors import MissingObjectError
 from pagelake.extract.pages import page_of
@@ -69,7 +69,12 @@ def _gather(
 ) -> bool:
     """Add the pages that are most like the study's first. Returns whether anything changed."""
     first = missed[0][1].miss
-    begun = {"samples": [], "layout": packed(first.layout), "doubted": first.doubted, "since": ports.now()}
+    begun: dict[str, Any] = {
+        "samples": [],
+        "layout": packed(first.layout),
+        "doubted": first.doubted,
+        "since": ports.now(),
+    }
     study = dict(stored.study or begun)
     layout = unpacked(study["layout"])
     scored = [(likeness(layout, each.miss.layout), address, each.miss) for address, each in missed]

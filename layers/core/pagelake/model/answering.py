@@ -87,6 +87,8 @@ class Answerer:
             try:
                 reply = self._claude.call(request)
             except TransientError as error:
+                if error.may_be_billed:
+                    cost.calls, cost.tokens = 1, most_tokens(request)
                 raise backoff.failed(str(error), error.retry_after, error.most_attempts) from None
             cost.calls, cost.tokens = 1, reply.input_tokens + reply.output_tokens
             count_call(self._ports, self._job_id, asked.host, asked.question.body["purpose"], reply)

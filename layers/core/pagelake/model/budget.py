@@ -1,4 +1,4 @@
-"""A job's spending limit. Each call first sets aside the most that it could cost, in one conditional write."""
+"""A job's spending limit. Each call first sets aside, atomically, the most that it could cost."""
 
 import os
 from collections.abc import Callable, Iterator

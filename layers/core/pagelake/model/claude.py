@@ -17,6 +17,7 @@ from pagelake.model.errors import ModelStoppedError
 from pagelake.model.leases import CALL_SECONDS
 
 DEFAULT_MAX_TOKENS = 8192
+_NO_KEY = "none"
 _BUSY_ATTEMPTS = 10
 _UNREACHABLE_ATTEMPTS = 4
 _PROTOCOL_TOKENS = 1000
@@ -35,9 +36,11 @@ _ADVICE = {
 
 
 class TransientError(Exception):
-    def __init__(self, reason: str, retry_after: float, most_attempts: int) -> None:
+    def __init__(
+        self, reason: str, retry_after: float, most_attempts: int, may_be_billed: bool = False
+    ) -> None:
         super().__init__(reason)
-        self.retry_after, self.most_attempts = retry_after, most_attempts
+        self.retry_after, self.most_attempts, self.may_be_billed = retry_after, most_attempts, may_be_billed
 
 
 class RejectedError(Exception):
@@ -77,13 +80,11 @@ class Claude:
             message = self._client.messages.create(**request)
         except anthropic.APIStatusError as error:
             raise self._meaning_of(error) from None
-        except anthropic.APIConnectionError as error:
-            what = (
-                "gives no answer in time"
-                if isinstance(error, anthropic.APITimeoutError)
-                else "cannot be reached"
-            )
-            raise TransientError(f"{self._server} {what}", 0, _UNREACHABLE_ATTEMPTS) from None
+        except anthropic.APITimeoutError:
+            reason = f"{self._server} gives no answer in time"
+            raise TransientError(reason, 0, _UNREACHABLE_ATTEMPTS, may_be_billed=True) from None
+        except anthropic.APIConnectionError:
+            raise TransientError(f"{self._server} cannot be reached", 0, _UNREACHABLE_ATTEMPTS) from None
         except Exception as error:  # noqa: BLE001 - credential chains raise their own libraries' errors
             raise ModelStoppedError(self._redacted(f"{self._server} cannot be called: {error}")) from None
         return self._reply(message, request)
@@ -128,9 +129,6 @@ def most_tokens(request: Mapping[str, Any]) -> int:
     )
 
 
-_NO_KEY = "none"
-
-
 def _client(settings: ModelSettings, key: str | None) -> anthropic.Anthropic | anthropic.AnthropicBedrock:
     # Retries are paced across workers by `backoff`, which the SDK's own would bypass.
     options: dict[str, Any] = {"base_url": settings.base_url, "max_retries": 0, "http_client": _connections()}
@@ -145,7 +143,7 @@ def _client(settings: ModelSettings, key: str | None) -> anthropic.Anthropic | a
         raise ModelStoppedError(f"the model's client cannot be set up: {error}") from None
     if not (client.api_key or client.auth_token or client.credentials):
         raise ModelStoppedError(
-            "Claude is asked for, and there is no API key; set ANTHROPIC_API_KEY, or model.api_key in pagelake.yaml"
+            "Claude needs an API key; set ANTHROPIC_API_KEY, or model.api_key in pagelake.yaml"
         )
     if client.api_key and not (client.api_key.isascii() and client.api_key.isprintable()):
         raise ModelStoppedError("the API key holds a line break or another character that no key has")

@@ -1,12 +1,14 @@
 """Answers `cosine`: filters passages by a topic, clusters them, and ranks the clusters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import fastcluster
 import numpy as np
 
-from pagelake.model.embeddings import Vectors, load_embedder
+from pagelake.model.embeddings import Embedder, Vectors, load_embedder
+
+_HEADING_WEIGHT = 0.5
 
 
 def ranked_clusters(question: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -15,11 +17,7 @@ def ranked_clusters(question: Mapping[str, Any]) -> list[dict[str, Any]]:
     kept = np.arange(len(passages))
     if topic := question["semantic_filter"]:
         aim = embedder.embed([topic])[0]
-        scores = vectors @ aim
-        # A review seldom says that it is one, but its heading does.
-        if headed := [number for number, each in enumerate(passages) if each["heading"]]:
-            in_context = embedder.embed([f"{passages[n]['heading']}: {passages[n]['text']}" for n in headed])
-            scores[headed] = np.maximum(scores[headed], in_context @ aim)
+        scores = np.maximum(vectors @ aim, _under_headings(vectors, passages, embedder) @ aim)
         kept = kept[scores >= question["sim_threshold"]]
     else:
         centre = np.average(vectors, axis=0, weights=[1 + each["words"] for each in passages])
@@ -33,6 +31,16 @@ def ranked_clusters(question: Mapping[str, Any]) -> list[dict[str, Any]]:
         if sum(passages[number]["words"] for number in members) >= question["word_count_threshold"]
     ]
     return sorted(clusters, key=lambda each: (-each["score"], each["members"]))[: question["top_k"]]
+
+
+def _under_headings(vectors: Vectors, passages: Sequence[Mapping[str, Any]], embedder: Embedder) -> Vectors:
+    """A review seldom says that it is one, but its heading does."""
+    headings = {each["heading"] for each in passages} - {""}
+    meanings = {heading: embedder.embed([heading])[0] for heading in headings} | {
+        "": np.zeros_like(vectors[0])
+    }
+    mixed = vectors + _HEADING_WEIGHT * np.stack([meanings[each["heading"]] for each in passages])
+    return np.asarray(mixed / np.linalg.norm(mixed, axis=1, keepdims=True))
 
 
 def _groups(vectors: Vectors, method: str, max_dist: float) -> list[list[int]]:

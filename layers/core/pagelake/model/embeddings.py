@@ -71,7 +71,7 @@ def load_embedder(name: str) -> Embedder:
 def _load(name: str) -> Embedder:
     folder = Path(name).expanduser()
     if folder.is_dir() or name.startswith((".", "/", "~")):
-        finders = [lambda file: folder / file if (folder / file).is_file() else None]
+        finders = [partial(_from_folder, folder)]
         where = f"the folder {folder.resolve()}"
     else:
         repository = _ONNX_COPIES.get(name, name)
@@ -89,6 +89,10 @@ def _load(name: str) -> Embedder:
         f"cosine cannot load {name}: {where} has no tokenizer.json with a model.onnx or onnx/model.onnx;"
         " model_name may name a folder that has them"
     )
+
+
+def _from_folder(folder: Path, file: str) -> Path | None:
+    return folder / file if (folder / file).is_file() else None
 
 
 def _from_hub(repository: str, only_cached: bool, file: str) -> Path | None:

@@ -62,7 +62,7 @@ class Brief:
     scope: html.Selector | None = None
     distiller: Distiller = "skeleton"
     retries: int = 3
-    limits: UsageLimits = field(default_factory=UsageLimits)
+    limits: UsageLimits = field(default_factory=UsageLimits.model_construct)
     model: str | None = None
     extra_args: Mapping[str, Any] = field(default_factory=dict)
 
@@ -137,7 +137,7 @@ def _judged(
         absent = [index for number, index in enumerate(shown, 1) if number in proposal.pages_without_record]
         if not proposal.fields or len(absent) == len(shown):
             return Authored(None, {}, shown, shown, []), []
-        scope, target = brief.scope and brief.scope.expression, brief.target
+        scope, target = brief.scope.expression if brief.scope else None, brief.target
         compiled = compile_map(proposal.as_map(scope, typed=False), target.locale)
         data_map = proposal.as_map(scope, typed=target.schema is None)
     except ValueError as error:

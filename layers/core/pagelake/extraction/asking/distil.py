@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pagelake import html
@@ -15,19 +15,22 @@ Distiller = Literal["skeleton", "clean"]
 NOTATION = (
     "Pages are shown in a short notation: tag#id.class[attribute=value]{children}, with text in quotes."
     " A tag left out is div. … marks something shortened, and +N stands for N more siblings like those"
-    " before. Empty elements and some classes are left out, so do not select by position unless you must."
+    " before. ~{…} is a sibling with the same markup as the one before, and this text. Empty elements, tbody"
+    " and some classes are left out, so do not select by position unless you must."
 )
 MAX_CHARACTERS = 120_000
 _MAX_DEPTH = 120
 _DROPPED = frozenset(
     {"style", "svg", "template", "noscript", "iframe", "canvas", "link", "base", "map", "object"}
 )
+_CONTROLS = ("a", "option", "button")
+_SPACERS = ("br", "td", "dd")
 _HEADINGS = frozenset({"title", "h1"})
 _NAMING = ("itemprop", "property", "data-testid", "data-test", "data-qa")
 _HOLDING = ("content", "datetime")
 _LINKING = ("href", "src", "data-src")
 _TELLING_CLASS = re.compile(r"star|rating|stock|avail", re.IGNORECASE)
-_TELLING_META = re.compile(r":|author|date|title|description|price|sku", re.IGNORECASE)
+_TELLING_META = re.compile(r":|author|\bdate|title|description|price|sku", re.IGNORECASE)
 _ORIGIN = re.compile(r"^(?:https?:)?//[^/]+(?=/.)")
 _MANY = 10**9
 
@@ -44,17 +47,30 @@ class _Limits(NamedTuple):
     address: int = 200
     menu: int = _MANY
     """What is kept of the children of an element that holds nothing but links."""
-    classes: int = _MANY
+    names: int = _MANY
+    """An element's id and classes."""
     links: int = _MANY
     cards: int = _MANY
     """Large look-alikes, such as the items of a listing."""
     lines: int = _MANY
     """Small ones. A table of properties looks like this, and each of its rows means something else."""
-    all_attributes: bool = True
+    whole: bool = True
 
 
 _LIMITS: dict[Distiller, _Limits] = {
-    "skeleton": _Limits(250, 64, 32, 40, 14, 90, 2, 2, 2, 24, all_attributes=False),
+    "skeleton": _Limits(
+        heading=250,
+        value=100,
+        prose=32,
+        link_text=40,
+        address=14,
+        menu=90,
+        names=2,
+        links=2,
+        cards=2,
+        lines=24,
+        whole=False,
+    ),
     "clean": _Limits(),
 }
 _CARD_FROM = 150
@@ -66,6 +82,9 @@ class _Part(NamedTuple):
     """Equal for look-alikes; 0 for text."""
     has_prose: bool = False
     """It has text outside links."""
+    markup: int = 0
+    """Equal where only text and addresses differ."""
+    texts: str = ""
 
 
 class _Place(NamedTuple):
@@ -86,33 +105,29 @@ class _Writer:
         self._limits = limits
 
     def element(self, element: Element, place: _Place) -> _Part | None:
-        tag, limits = element.tag, self._limits
+        tag = element.tag
         if tag in _DROPPED:
             return None
         if tag == "script":
             return self._json_script(element)
         if place.depth > _MAX_DEPTH:
             return self._text(html.text_of(element), place)
-        in_link = place.in_link or tag in ("a", "option", "button")
-        inside = self.children(
-            element, _Place(place.depth + 1, in_link, place.in_heading or tag in _HEADINGS)
-        )
+        in_link, in_heading = place.in_link or tag in _CONTROLS, place.in_heading or tag in _HEADINGS
+        inside = self.children(element, _Place(place.depth + 1, in_link, in_heading))
         attributes = "".join(self._attributes(element))
-        if not inside and tag not in ("br", "td", "dd") and not _holds_a_value(element, attributes):
+        if not inside and tag not in _SPACERS and not _holds_a_value(element, attributes):
             return None
-        classes, own_id = (element.attr("class") or "").split(), element.attr("id")
-        names = (f"#{own_id}" if own_id else "") + "".join(f".{name}" for name in classes[: limits.classes])
-        body = " ".join(part.written for part in inside)
+        name, body = self._name(element), " ".join(part.written for part in inside)
         is_bare = not inside or (len(inside) == 1 and not inside[0].shape)
-        written = (
-            ("" if tag == "div" and names else tag)
-            + names
-            + attributes
-            + (body if is_bare else f"{{{body}}}")
+        first_class = (element.attr("class") or "").split()[:1]
+        naming = [element.attr(each) for each in _NAMING] if attributes else []
+        return _Part(
+            body if name == "tbody" else name + attributes + (body if is_bare else f"{{{body}}}"),
+            shape=hash((tag, *first_class, *dict.fromkeys(part.shape for part in inside))),
+            has_prose=tag == "meta" or (in_heading and in_link) or any(part.has_prose for part in inside),
+            markup=hash((name, *naming, *(part.markup for part in inside))),
+            texts=" ".join(part.texts for part in inside if part.texts),
         )
-        shape = hash((tag, *classes[:1], *dict.fromkeys(part.shape for part in inside)))
-        has_prose = tag == "meta" or (place.in_heading and in_link) or any(part.has_prose for part in inside)
-        return _Part(written, shape, has_prose)
 
     def children(self, parent: Node, place: _Place) -> list[_Part]:
         parts: list[_Part] = []
@@ -120,16 +135,31 @@ class _Writer:
             if isinstance(child, Text) and (text := html.collapse(child.data)):
                 parts.append(self._text(text, place))
             elif isinstance(child, Element) and (part := self.element(child, place)):
-                if part.written != "br" or (parts and parts[-1].written != "br"):
-                    parts.append(part)
-        kept = list(self._thinned(parts))
+                is_idle = part.written == "br" and (not parts or parts[-1].written == "br")
+                parts += [] if is_idle else [part]
+        while parts and parts[-1].written in _SPACERS:
+            parts.pop()
+        kept = list(self._with_dittos(self._thinned(parts)))
         return kept if place.in_link or any(part.has_prose for part in kept) else self._start_of_menu(kept)
+
+    def _name(self, element: Element) -> str:
+        own_id, classes = element.attr("id"), (element.attr("class") or "").split()
+        marks = [*([f"#{own_id}"] if own_id else []), *(f".{name}" for name in classes)]
+        return ("" if element.tag == "div" and marks else element.tag) + "".join(marks[: self._limits.names])
 
     def _text(self, text: str, place: _Place) -> _Part:
         limits = self._limits
         most = limits.heading if place.in_heading else limits.link_text if place.in_link else limits.value
         kept = text if len(text) <= most else _short(text, most if place.in_heading else limits.prose)
-        return _Part(f'"{kept}"', 0, not place.in_link and any(map(str.isalnum, text)))
+        return _Part(f'"{kept}"', 0, not place.in_link and any(map(str.isalnum, text)), texts=f'"{kept}"')
+
+    def _with_dittos(self, parts: Iterable[_Part]) -> Iterator[_Part]:
+        """Where markup repeats, the text alone tells one sibling from another."""
+        before = 0
+        for part in parts:
+            repeats = part.markup and part.markup == before and not self._limits.whole
+            yield part._replace(written=f"~{{{part.texts}}}") if repeats and part.texts else part
+            before = part.markup if part.markup and part.written not in _SPACERS else before
 
     def _thinned(self, parts: Sequence[_Part]) -> Iterator[_Part]:
         """Look-alikes past the first few give way to their number, with the punctuation between them."""
@@ -169,7 +199,7 @@ class _Writer:
             value = html.collapse(element.attr(name) or "")
             if name in ("id", "class", "style") or not value:
                 continue
-            if limits.all_attributes:
+            if limits.whole:
                 yield f"[{name}={_short(value, limits.address)}]"
             elif name in _LINKING and not value.startswith(("#", "javascript:")):
                 yield f"[{name}={_short(_ORIGIN.sub('…', value), limits.address)}]"

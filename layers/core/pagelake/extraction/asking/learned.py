@@ -29,6 +29,7 @@ from pagelake.extraction.page import Page
 from pagelake.urls import host_of, site_of
 
 _MAX_REASON = 400
+_UTF_8 = "text/html; charset=utf-8"
 _DOUBT = "not found, though the learned map has found it on other pages; the layout may have changed"
 
 
@@ -142,10 +143,7 @@ class Learned:
             return Result(lacks_fields=True, reason=f"scope {self._params.scope} matches nothing")
         layout = layout_of(region)
         if fits:
-            fewest = min(len(fit.gaps) for fit in fits.values())
-            return self._with_gaps(
-                Miss(page, layout), {n: f for n, f in fits.items() if len(f.gaps) == fewest}, shelf
-            )
+            return self._with_gaps(Miss(page, layout), fits, shelf)
         reason = shelf.why_not(layout, page.job_id, self._terms)
         if not reason and len(shelf.variants) >= self._params.max_variants:
             reason = (
@@ -163,15 +161,20 @@ class Learned:
         self._shelve(authored, misses, shelf)
         for index in dict.fromkeys([0, *authored.without_record]):
             miss = misses[index]
-            if miss.doubted is None and not (authored.map and index in authored.fits):
+            has_no_map = miss.doubted is None and not (authored.map and index in authored.fits)
+            if has_no_map or index in authored.without_record:
                 reason = NO_RECORD if index in authored.without_record else "; ".join(authored.faults[:3])
                 shelf.add_failure(Failure(miss.layout, reason[:_MAX_REASON], miss.page.job_id, self._terms))
 
     def _with_gaps(self, miss: Miss, fits: dict[int, Fit], shelf: Shelf) -> Result | Miss:
-        for number, fit in fits.items():
-            if shelf.variants[number].explains(fit.gaps, miss.layout):
-                return fit.result
-        number, fit = next(iter(fits.items()))
+        number, fit = min(fits.items(), key=lambda each: len(each[1].gaps))
+        if any(
+            fit.gaps <= f.gaps and shelf.variants[n].explains(f.gaps, miss.layout) for n, f in fits.items()
+        ):
+            return fit.result
+        # A map with few required fields also finds a record on the page about the company.
+        if shelf.why_not(miss.layout, miss.page.job_id, self._terms) == NO_RECORD:
+            return Result(lacks_fields=True, reason=f"no map: {NO_RECORD}")
         if shelf.may_review(miss.page.job_id):
             return miss._replace(doubted=number)
         if errors := [f"{name}: {_DOUBT}" for name in sorted(fit.gaps & shelf.variants[number].filled)]:
@@ -209,9 +212,6 @@ class Learned:
         return Question(
             SHELF, {"host": site_of(host_of(page.url)), "name": name, "schema_id": params.schema_id}
         )
-
-
-_UTF_8 = "text/html; charset=utf-8"
 
 
 def build(params: Params, scope: Scope) -> Extractor:

@@ -35,7 +35,7 @@ _RECORDS = (
     " You may be shown only a part of the page. Each record follows this JSON Schema:\n"
 )
 _BLOCKS = (
-    'Divide a web page into blocks of related content. Answer with a JSON object whose "records" lists them in'
+    'Divide a web page into blocks of related content. Answer with a JSON object whose "records" has them in'
     ' order. Each has "tags", a few words that label it, and "content", a list of its passages, copied word'
     " for word. You may be shown only a part of the page."
 )

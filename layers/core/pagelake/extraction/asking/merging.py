@@ -64,7 +64,7 @@ def _agree(one: Record, other: Record) -> bool:
 
 
 def _is_part(one: Record, other: Record) -> bool:
-    """One is the other with values missing, as a cut leaves it. What they share must be more than a number."""
+    """One is the other with values missing, as a cut leaves it. They must share more than a number."""
     small, large = sorted((_stated(one), _stated(other)), key=len)
     if not any(isinstance(value, str) and large.get(name) == value for name, value in small.items()):
         return False

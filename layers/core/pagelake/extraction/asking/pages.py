@@ -13,7 +13,7 @@ from pagelake.raw.blocks import block_reason
 Layout: TypeAlias = frozenset[str]
 """Short hashes of the kinds of element that hold a page's values."""
 
-_MOST_MARKS = 600
+_MOST_MARKS = 400
 _MARK_LENGTH = 6
 _HOLDERS = (
     "//*[text()[normalize-space()] or @content or @src][not(self::script or self::style or self::option)]"

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from pagelake.config.formats import Section
 from pagelake.config.problems import Problem, within
 from pagelake.extraction.extractor import Result, Scope
+from pagelake.extraction.outcome import Reject, Row
 from pagelake.extraction.page import Page
 from pagelake.extraction.records import checked_result
 from pagelake.schema.schema import Schema
@@ -23,7 +24,7 @@ _ELSEWHERE = {"api_token": "api_key", "api_key": "api_key", "base_url": "base_ur
 
 class Quiet(Section):
     refused: ClassVar[dict[str, str]] = {
-        "verbose": "there is no verbose mode; `pagelake parse` shows what a page gives, and model_usage what it cost"
+        "verbose": "there is no verbose mode; `pagelake parse` shows what a page gives, and what it cost"
     }
 
     @model_validator(mode="before")
@@ -122,6 +123,7 @@ class Target:
 
     def checked(self, records: list[dict[str, Any]], page: Page, extractor: str) -> Result:
         result = checked_result(records, self.schema, page, extractor, self.locale)
-        for each in () if self.tables else (*result.rows, *result.rejects):
+        outcomes: list[Row | Reject] = [] if self.tables else [*result.rows, *result.rejects]
+        for each in outcomes:
             each.schema = None
         return result

@@ -52,7 +52,7 @@ def fit_of(data_map: CompiledMap, target: Target, page: Page) -> Fit:
 
 
 def faults_of_map(proposal: Proposal, target: Target, fits: Sequence[Fit]) -> Iterator[str]:
-    """What makes the map wrong, not merely incomplete. `fits` are of pages with a record, the first shown."""
+    """What makes the map wrong, not merely incomplete. `fits[0]` is of the examples' page."""
     columns = {column.name for column in target.schema.columns} if target.schema else None
     for field in proposal.fields:
         path = proposal.record_path(field)

@@ -13,7 +13,8 @@ from pagelake.extraction.maps.compiler import compile_map
 MAX_FAILURES = 40
 MAX_FAILURES_A_JOB = 10
 MAX_REVIEWS_A_JOB = 3
-_MOST_KNOWN_MARKS = 2000
+# With these, the fullest shelf fits in one item of the state store.
+_MOST_KNOWN_MARKS = 1200
 _MOST_JOBS = 500
 _SAME_LAYOUT = 0.9
 
@@ -55,6 +56,12 @@ class Failure:
     terms: str
     """A hash of the step's parameters: with other ones, it is worth another try."""
 
+    def covers(self, layout: Layout, job_id: str) -> bool:
+        """In a later job only the very same layout, since a redesign may change little."""
+        return layout == self.layout or (
+            job_id == self.job_id and likeness(layout, self.layout) >= _SAME_LAYOUT
+        )
+
 
 @dataclass
 class Shelf:
@@ -90,13 +97,14 @@ class Shelf:
         }
 
     def why_not(self, layout: Layout, job_id: str, terms: str) -> str | None:
-        """Why no map is to be asked for. Within a job, a layout very like one that failed is not tried."""
+        """Why no map is to be asked for."""
         failures = [each for each in self.failures if each.terms == terms]
-        of_job = [each for each in failures if each.job_id == job_id]
-        for each in failures:
-            if layout == each.layout or (each in of_job and likeness(layout, each.layout) >= _SAME_LAYOUT):
-                return each.reason
-        if len(of_job) >= MAX_FAILURES_A_JOB or len(failures) >= MAX_FAILURES:
+        if earlier := next((each for each in failures if each.covers(layout, job_id)), None):
+            return earlier.reason
+        if (
+            sum(each.job_id == job_id for each in failures) >= MAX_FAILURES_A_JOB
+            or len(failures) >= MAX_FAILURES
+        ):
             return "too many other layouts have given no map; keep pages of other kinds out with conditions"
         return None
 
