@@ -21,6 +21,8 @@ def pagelake(folder, *words):
     command = [sys.executable, "-m", "pagelake", *map(str, words)]
     output = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     after = os.times()
+    if output.returncode:
+        print(f"{words[0]} exited with {output.returncode}:\n{output.stderr}", file=sys.stderr)
     seconds = after.children_user + after.children_system - before.children_user - before.children_system
     return output.stdout, seconds
 
