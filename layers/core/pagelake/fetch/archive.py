@@ -87,7 +87,7 @@ def store_bundle(ports: Ports, captures: list[Capture]) -> list[Address]:
     """Each capture's job stays open until extraction has committed the bundle."""
     key, bundle = new_bundle_key(ports.now()), Bundle()
     addresses = [Address(key, *bundle.add(capture)) for capture in captures]
-    for job_id in {capture.job_id for capture in captures}:
+    for job_id in dict.fromkeys(capture.job_id for capture in captures):
         open_work(ports, job_id, "extract", {bundle_work(key): json.dumps({"bundle": key})})
     ports.objects.put(key, bundle.data())
     return addresses

@@ -1,6 +1,7 @@
 """Does what one entry asks for, and says what should become of it."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from pagelake.fetch.scope import Scope
 from pagelake.fetch.sitemaps import MAX_SITEMAP_BYTES, read_sitemap
 from pagelake.fetch.visit import Visit
 from pagelake.frontier.entry import Entry
+from pagelake.frontier.frontier import place_of
 from pagelake.frontier.jobs import add_note
 from pagelake.frontier.policy import Policy
 from pagelake.ports import Ports
@@ -55,6 +57,7 @@ class Errands:
         if entry.kind == "recheck":
             return await self._recheck(entry)
         capture = self._capture(entry)
+        self._client.pacer.checkpoint()
         try:
             outcome = await (
                 self._sitemap(entry, capture) if entry.kind == "sitemap" else self._page(entry, capture, copy)
@@ -96,10 +99,10 @@ class Errands:
         await visit.make(copy["conditions"] if copy else {}, only_if_needed=entry.peek)
         if copy and capture.http_status == 304:
             address = Address(*copy["address"])
-            capture.not_modified = await offload(
-                self._ports, copy_forward, self._ports.objects, address, capture
-            )
-            if not capture.not_modified:
+            if await offload(self._ports, copy_forward, self._ports.objects, address, capture):
+                # What this job itself fetched before a crash is still news.
+                capture.not_modified = copy["news_in"] != capture.job_id
+            else:
                 await visit.make({})
         capture.fetched_at = round(self._ports.now(), 3)
         if (
@@ -116,8 +119,7 @@ class Errands:
         if capture.outcome == "fetched" and not capture.rendered and (entry.lane == "fetch" or entry.peek):
             capture.may_render = self._client.settings.render == "auto"
             capture.render_error = entry.render_error
-            place = {"crawl": entry.crawl, "scope": entry.scope, "trail": entry.trail, "start": entry.start}
-            capture.entry = (place if entry.crawl else {}) | ({"bare": True} if entry.bare else {})
+            capture.entry = place_of(entry)
         return Outcome(capture, found=found)
 
     async def _crawl_on(self, entry: Entry, capture: Capture) -> list[Entry]:
@@ -129,8 +131,11 @@ class Errands:
                 note = f"could not follow the links of {entry.url}: {error}"
                 await offload(self._ports, add_note, self._ports, capture.job_id, note)
         if entry.start:
-            wants_sitemaps = self._policy.crawl(urls.host_of(entry.url)).sitemap is True
-            named = (await self._robots.rules(entry.url, entry.bare)).sitemaps if wants_sitemaps else []
+            named: list[str] = []
+            if self._policy.crawl(urls.host_of(entry.url)).sitemap is True:
+                # Only a host whose robots.txt is not obeyed can fail here, and its page has been fetched.
+                with suppress(FetchError):
+                    named = (await self._robots.rules(entry.url, entry.bare)).sitemaps
             found += self._follower.beside_start(entry, named)
         return found
 

@@ -1,7 +1,7 @@
 """Writes a turn's outcomes to the frontier, in the order that lets a crash cost only a refetch."""
 
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pagelake.fetch import copies
 from pagelake.fetch.archive import Archive, Batch
@@ -10,6 +10,8 @@ from pagelake.fetch.offload import offload
 from pagelake.frontier.backlog import Backlog
 from pagelake.frontier.entry import Entry, deferred_due, fresh_due
 from pagelake.frontier.frontier import Frontier, seen_mark, wake_up_for
+from pagelake.frontier.marks import may_be_outranked
+from pagelake.frontier.policy import Policy
 from pagelake.frontier.tally import Tally
 from pagelake.frontier.wakeups import WakeUp, wake
 from pagelake.ports import Item, Key, Ports
@@ -27,6 +29,7 @@ class _Stored(NamedTuple):
     outcome: str
     gone: bool
     conditions: dict[str, str]
+    not_modified: bool
     had_copy: bool
 
 
@@ -37,7 +40,7 @@ class Ledger:
         self,
         ports: Ports,
         wake_up: WakeUp,
-        frontier: Frontier,
+        policy: Policy,
         backlog: Backlog,
         archive: Archive,
         tally: Tally,
@@ -45,7 +48,8 @@ class Ledger:
     ) -> None:
         self._ports = ports
         self._wake_up = wake_up
-        self._frontier = frontier
+        self._policy = policy
+        self._frontier = Frontier(ports, policy, tally)
         self._backlog = backlog
         self._archive = archive
         self._tally = tally
@@ -69,16 +73,23 @@ class Ledger:
         now = self._ports.now()
         if capture := outcome.capture:
             batch, position = self._archive.add(capture)
-            facts = capture.outcome, capture.gone, copies.conditions_of(capture), had_copy
+            facts = (
+                capture.outcome,
+                capture.gone,
+                copies.conditions_of(capture),
+                capture.not_modified,
+                had_copy,
+            )
             self._in_bundles.append(_Stored(item, entry, batch, position, *facts))
             self._tally.count(capture.job_id, "done")
             self._tally.count(capture.job_id, "failed", capture.outcome == "failed")
         elif again := outcome.again:
             later = deferred_due(again, now + outcome.delay, item.key)
             due = later if outcome.delay else fresh_due(again, now, 0, item.key)
-            self._rewritten.append(Item(item.partition, item.key, again.to_value(), due))
+            due_again = Item(item.partition, item.key, again.to_value(), due)
+            self._rewritten.append(self._in_place_of(item, entry, due_again))
         else:
-            self._rewritten.append(seen_mark(item, entry, now, keep_entry=False))
+            self._rewritten.append(self._mark(item, entry, keep_entry=False))
 
     async def write(self) -> None:
         found, self._found = self._found, []
@@ -96,17 +107,21 @@ class Ledger:
 
     def _write(self, found: list[Entry], rewritten: list[Item], stored: list[_Stored]) -> None:
         if found:
-            self._backlog.notice(self._frontier.add(found))
+            self._backlog.notice(self._frontier.add(found, self._wake_up))
         self._remember(stored)
-        now = self._ports.now()
-        other_lanes = {wake_up_for(self._wake_up.job, item) for item in rewritten if item.due} - {
-            self._wake_up
-        }
-        marks = [seen_mark(each.item, each.entry, now, each.outcome == "failed") for each in stored]
-        # Before, so that a crash strands no entry in a lane without open work; after, so that it is seen.
-        wake(self._ports, other_lanes)
+        marks = [self._mark(each.item, each.entry, each.outcome == "failed") for each in stored]
         self._backlog.store(rewritten + marks)
-        wake(self._ports, other_lanes)
+        lanes = (wake_up_for(self._wake_up.job, item) for item in rewritten if item.due)
+        wake(self._ports, (lane for lane in lanes if lane != self._wake_up))
+
+    def _mark(self, item: Item, entry: Entry, keep_entry: bool) -> Item:
+        return self._in_place_of(item, entry, seen_mark(item, entry, self._ports.now(), keep_entry))
+
+    def _in_place_of(self, held: Item, entry: Entry, item: Item) -> Item:
+        # Conditional writes cannot be batched, so only entries that need one get one.
+        if may_be_outranked(entry, self._policy.limits_depth):
+            item.version = held.version
+        return item
 
     def _remember(self, stored: list[_Stored]) -> None:
         kept: list[Item] = []
@@ -115,10 +130,11 @@ class Ledger:
         for each in stored:
             entry, addresses = each.entry, each.batch.addresses
             if each.conditions and addresses:
-                value = {
+                value: dict[str, Any] = {
                     "conditions": each.conditions,
                     "address": list(addresses[each.position]),
                     "variant": self._variant,
+                    "news_in": None if each.not_modified else self._wake_up.job,
                 }
                 kept.append(Item(*copies.copy_key(entry.url), value, expires=expires))
             elif each.had_copy and (each.gone or each.outcome == "fetched"):

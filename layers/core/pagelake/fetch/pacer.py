@@ -1,10 +1,12 @@
 """Spaces the requests to one host, and backs off when the host asks."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from weakref import WeakSet
 
 from pagelake.fetch.fetcher import FetchError, Response
 from pagelake.frontier.leases import Pace
@@ -22,21 +24,30 @@ class PostponedError(Exception):
 
 
 class Pacer:
+    """A request may be postponed if it would wait more than `patience` seconds, or past `until`."""
+
     def __init__(
-        self, pace: Pace, interval: float, now: Callable[[], float], patience: float = MAX_WAIT_SECONDS
+        self,
+        pace: Pace,
+        interval: float,
+        now: Callable[[], float],
+        patience: float = MAX_WAIT_SECONDS,
+        until: float = math.inf,
     ) -> None:
         self.pace = pace
         self._interval = interval
         self._now = now
         self._patience = patience
+        self._until = until
         self._line = asyncio.Lock()
+        self._under_way: WeakSet[asyncio.Task[object]] = WeakSet()
         self._slowed_at = 0.0
-        self._last_sent = 0.0
         self._retune()
 
     async def wait(self, may_postpone: bool) -> float:
         """Return, with the time, when a request may start."""
-        pace = self.pace
+        pace, task = self.pace, asyncio.current_task()
+        assert task
         if pace.refusals >= MAX_REFUSALS:
             raise FetchError(
                 f"the host answered 429 or 503 to {MAX_REFUSALS} requests in a row", transient=False
@@ -47,12 +58,22 @@ class Pacer:
                     until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(pace.not_before))
                     reason = f"the host's Retry-After or Crawl-delay forbids requests until {until}"
                     raise FetchError(reason, transient=False)
-                if may_postpone and delay > self._patience:
+                is_far = delay > self._patience or pace.not_before > self._until
+                if is_far and may_postpone and task not in self._under_way:
                     raise PostponedError
                 await asyncio.sleep(max(delay, 0.001))
-            started = self._now()
+            started = pace.last_sent = self._now()
             pace.not_before = started + pace.interval
+            self._under_way.add(task)
             return started
+
+    def checkpoint(self) -> None:
+        """This task's requests so far would not be made again, so its next may be postponed.
+
+        Otherwise every turn would repeat the first of two requests, and never come to the second.
+        """
+        if task := asyncio.current_task():
+            self._under_way.discard(task)
 
     def answered(self, response: Response, started: float) -> None:
         pace = self.pace
@@ -67,7 +88,7 @@ class Pacer:
         else:
             pace.refusals = 0
             pace.slowdown = pace.slowdown * _RECOVERY if pace.slowdown > 0.002 else 0
-        self._last_sent = max(self._last_sent, response.sent_at or self._now())
+        pace.last_sent = max(pace.last_sent, response.sent_at or self._now())
         self._retune()
 
     def unanswered(self) -> None:
@@ -84,7 +105,7 @@ class Pacer:
     def _retune(self) -> None:
         pace = self.pace
         pace.interval = max(self._interval, pace.slowdown)
-        pace.not_before = max(pace.not_before, self._last_sent + pace.interval)
+        pace.not_before = max(pace.not_before, pace.last_sent + pace.interval)
 
     def _retry_after(self, response: Response) -> float:
         """RFC 9110, 10.2.3: seconds, or a date, which is read against the server's own clock."""

@@ -34,13 +34,14 @@ def _token(text: str) -> str:
 
 class Rules:
     def __init__(self, text: str, user_agent: str) -> None:
-        # Section 2.2.1: a group is ours if it names our product token, where the library takes any part of it.
+        # Section 2.2.1: a group is ours if it names our product token. The library takes any part of it.
         own = _token(user_agent.partition("compatible;")[2] or user_agent)
 
         def plain(line: re.Match[str]) -> str:
             if not re.fullmatch(r"(?i)user[- ]?agent", line[1]):
                 return f"{line[1]}: {line[2]}"
-            return f"User-agent: {_US if _token(line[2]) == own else '*' if _token(line[2]) == '*' else 'others'}"
+            agent = _token(line[2])
+            return f"User-agent: {_US if agent == own else '*' if agent == '*' else 'others'}"
 
         text = _LINE.sub(plain, "\n".join(text.splitlines()))
         self._parsed = Protego.parse(text)
@@ -141,8 +142,7 @@ class Robots:
 
     async def _recall(self, origin: str) -> tuple[dict[str, Any], float]:
         ports, job = self._ports, self._job
-        item = ports and await offload(ports, ports.state.get, *_key(origin))
-        if not ports or not job or not item:
+        if not ports or not job or not (item := await offload(ports, ports.state.get, *_key(origin))):
             return {}, 0
         at, is_failure = item.value["at"], "error" in item.value
         oldest = job.created_at - (_SHARED_SECONDS if ports.remote and not is_failure else 0)
@@ -153,6 +153,7 @@ class Robots:
         if ports := self._ports:
             item = Item(*_key(origin), {**value, "at": ports.now()}, expires=ports.now() + _MAX_AGE_SECONDS)
             await offload(ports, ports.state.put_many, [item])
+            self._client.pacer.checkpoint()
 
 
 def _key(origin: str) -> tuple[str, str]:

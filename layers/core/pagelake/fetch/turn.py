@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,6 @@ from pagelake.fetch.offload import offload
 from pagelake.fetch.pacer import Pacer, PostponedError
 from pagelake.frontier.backlog import Backlog
 from pagelake.frontier.entry import Entry
-from pagelake.frontier.frontier import Frontier
 from pagelake.frontier.leases import Lease
 from pagelake.frontier.policy import Policy
 from pagelake.frontier.tally import Tally
@@ -59,20 +58,18 @@ class Turn:
             backlog,
         )
         settings = self._settings = policy.fetch(wake_up.host)
-        client = HostClient(
-            settings, Pacer(lease.pace, settings.interval, ports.now, _PATIENCE_SECONDS), ports.read_secret
-        )
+        self._ends_at = ports.now() + TURN_SECONDS
+        pacer = Pacer(lease.pace, settings.interval, ports.now, _PATIENCE_SECONDS, self._ends_at)
+        client = HostClient(settings, pacer, ports.read_secret)
         self._errands = Errands(ports, policy, client, equipment.http, fetcher)
         self._variant = variant_of(settings)
-        frontier = Frontier(ports, policy, equipment.tally, wake_up)
         self._ledger = Ledger(
-            ports, wake_up, frontier, backlog, equipment.archive, equipment.tally, self._variant
+            ports, wake_up, policy, backlog, equipment.archive, equipment.tally, self._variant
         )
         self._sections = Sections(ports.state, wake_up.host)
         self._crashes = lease.crashes
         self._pages_left = 1 if lease.crashes >= MAX_CRASHES else max(TURN_PAGES >> 2 * lease.crashes, 1)
         self._bytes_left = TURN_BYTES
-        self._ends_at = ports.now() + TURN_SECONDS
         self._copies: dict[str, dict[str, Any]] = {}
         self._in_flight: dict[str, tuple[Item, Entry]] = {}
         self._choosing = asyncio.Lock()
@@ -83,19 +80,22 @@ class Turn:
     async def run(self, deadline: float) -> None:
         """Requests still unanswered at `deadline` are given up. Whatever was fetched is then stored."""
         with self._archive.producing():
-            with suppress(TimeoutError), _first_error():
-                async with (
-                    asyncio.timeout(deadline - self._ports.now()) as self._timeout,
-                    asyncio.TaskGroup() as group,
-                ):
-                    for _ in range(self._settings.concurrency):
-                        group.create_task(self._work())
+            try:
+                with _first_error():
+                    async with (
+                        asyncio.timeout(deadline - self._ports.now()) as self._timeout,
+                        asyncio.TaskGroup() as group,
+                    ):
+                        for _ in range(self._settings.concurrency):
+                            group.create_task(self._work())
+            except TimeoutError as error:
+                # A store's own timeout may have lost links, so their pages must stay to-do.
+                if not isinstance(error.__cause__, asyncio.CancelledError):
+                    raise
             self._timeout = None
             for item, entry in () if self._stopped else self._in_flight.values():
-                error = FetchError(
-                    "timed out: its requests took longer than a worker may run", transient=True
-                )
-                self._ledger.note(item, entry, await self._errands.failed(entry, error))
+                late = FetchError("timed out: its requests took longer than a worker may run", transient=True)
+                self._ledger.note(item, entry, await self._errands.failed(entry, late))
         await self._ledger.write_all()
 
     def stop(self) -> None:
@@ -154,7 +154,7 @@ class Turn:
 
     def _may_start(self, entry: Entry) -> bool:
         """Under a depth limit, a level waits for the one above, or a link could be found too deep first."""
-        if not entry.crawl or not self._in_flight or self._policy.depth_limit(entry) is None:
+        if not entry.crawl or not self._in_flight or not self._policy.limits_depth(entry):
             return True
         return all(other.depth >= entry.depth for _, other in self._in_flight.values())
 

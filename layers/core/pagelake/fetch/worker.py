@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -31,6 +32,7 @@ _CLOSING_SECONDS = 15
 # A lease outlasts the worker that holds it.
 _LEASE_MARGIN_SECONDS = 60
 _JOB_CACHE_SECONDS = 2
+_MOST_JOBS = 1000
 
 
 class FetchWorker:
@@ -54,6 +56,8 @@ class FetchWorker:
         self._browser = browser
         self._own_browser: BrowserFetcher | None = None
         self._jobs: dict[str, tuple[float, Job | None]] = {}
+        self._reading_config = asyncio.Lock()
+        self._config_read_at = -math.inf
         self._turns: dict[Turn, Job] = {}
         self._stopped = False
 
@@ -73,7 +77,7 @@ class FetchWorker:
     async def take_turn(self, body: str, deadline: float) -> bool:
         """False if the host was busy."""
         ports, wake_up = self._ports, WakeUp.from_json(body)
-        policy = await offload(ports, self._policy, wake_up.job)
+        policy = await self._policy(wake_up.job)
         if policy is None:
             return True
         backlog, lease = Backlog(ports, wake_up), Lease(ports, wake_up)
@@ -129,7 +133,7 @@ class FetchWorker:
             await turn.run(deadline - _CLOSING_SECONDS)
         finally:
             del self._turns[turn]
-            for each in {http, fetcher}:
+            for each in dict.fromkeys([http, fetcher]):
                 await each.release(wake_up.host)
 
     async def _come_back(self, wake_up: WakeUp, at: float | None) -> None:
@@ -137,14 +141,21 @@ class FetchWorker:
             delay = max(at - self._ports.now(), 0)
             await offload(self._ports, self._ports.queues.send, wake_up.lane, [wake_up.to_json()], delay)
 
-    def _policy(self, job_id: str) -> Policy | None:
-        now = self._ports.now()
+    async def _policy(self, job_id: str) -> Policy | None:
+        ports, now = self._ports, self._ports.now()
         read_at, job = self._jobs.get(job_id, (0, None))
-        if job is None or now - read_at > _JOB_CACHE_SECONDS:
-            job = load_job(self._ports.state, job_id)
-            self._jobs = {**(self._jobs if len(self._jobs) < 1000 else {}), job_id: (now, job)}
-        # A job that follows an upload must not be fetched under the settings from before it.
-        self._config = self._snapshots.current(fresh=not read_at).config
+        is_new = job is None
+        if is_new or now - read_at > _JOB_CACHE_SECONDS:
+            read_at, job = now, await offload(ports, load_job, ports.state, job_id)
+        # One at a time: Snapshots is not for several threads, and one read can serve a whole batch.
+        async with self._reading_config:
+            # A job that follows an upload must not be fetched under the settings from before it.
+            fresh, began = is_new and self._config_read_at <= now, ports.now()
+            self._config = (await offload(ports, self._snapshots.current, fresh=fresh)).config
+            self._config_read_at = began if fresh else self._config_read_at
+        if len(self._jobs) >= _MOST_JOBS:
+            self._jobs.clear()
+        self._jobs[job_id] = read_at, job
         return Policy(job, self._config) if job else None
 
     def _open_browser(self) -> Fetcher:

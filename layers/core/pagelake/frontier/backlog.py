@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from pagelake.frontier.entry import LAST, ready_at
-from pagelake.frontier.wakeups import WakeUp
+from pagelake.frontier.entry import LAST, Lane, ready_at
+from pagelake.frontier.wakeups import WakeUp, wake
 from pagelake.frontier.work import find_work
 from pagelake.ports import Item, Ports
 
@@ -58,8 +58,12 @@ class Backlog:
                 self._cursor, self.has_more = min(self._cursor, due[:-1]), True
 
     def store(self, items: Sequence[Item]) -> None:
-        """Write held entries back, as done or as due again."""
-        self._ports.state.put_many(items)
+        """Write held entries back, as done or as due again. One with a version yields to a newer entry."""
+        state, contestable = self._ports.state, [item for item in items if item.version]
+        state.put_many([item for item in items if not item.version])
+        for item in contestable:
+            if not state.replace(item, item.version):
+                self._cursor, self.has_more = self._lane, True
         self._held.difference_update(item.key for item in items)
         self.notice(items)
 
@@ -67,9 +71,16 @@ class Backlog:
         """End the job's work on this host and lane, or else say when there will be some."""
         state, wake_up = self._ports.state, self._wake_up
         work = find_work(state, wake_up.job, wake_up.work)
-        for item in state.scan_due(wake_up.partition, self._lane, 1):
-            if item.due and item.due[0] == self._lane:
-                return ready_at(item.due)
-        if work is None or state.delete_if(work.partition, work.key, work.version):
+        if due := self._first_due(wake_up.lane):
+            return ready_at(due)
+        if work is None:
             return None
-        return 0
+        # A turn that moved entries to the other lane may have died before waking it.
+        other = wake_up._replace(lane="render" if wake_up.lane == "fetch" else "fetch")
+        if self._first_due(other.lane):
+            wake(self._ports, [other])
+        return None if state.delete_if(work.partition, work.key, work.version) else 0
+
+    def _first_due(self, lane: Lane) -> str | None:
+        first = self._ports.state.scan_due(self._wake_up.partition, lane[0], 1)
+        return next((item.due for item in first if item.due and item.due[0] == lane[0]), None)

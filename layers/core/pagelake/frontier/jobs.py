@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pagelake.config.job_options import JobOptions as JobOptions
@@ -64,9 +64,8 @@ def recent_jobs(state: State) -> Iterator[Job]:
             yield job
 
 
-def open_jobs(state: State) -> Iterator[Job]:
-    """Jobs not yet marked as ended."""
-    after = ""
+def open_jobs(state: State, after: str = "") -> Iterator[Job]:
+    """Jobs not yet marked as ended, in order of id."""
     while items := state.scan_due(_JOBS, after, 200):
         yield from map(_job, items)
         after = items[-1].key
@@ -79,27 +78,29 @@ def has_ended(ports: Ports, job_id: str) -> bool:
 
 def cancel_job(ports: Ports, job_id: str) -> None:
     """Nothing more is requested; URLs still waiting end as `skipped`."""
-    _change(ports.state, job_id, cancelled=True)
+    _change(ports.state, job_id, lambda job: {"cancelled": True})
 
 
 def mark_ended(ports: Ports, job_id: str) -> None:
-    _change(ports.state, job_id, ended_at=ports.now())
+    """Unless it has work again. Whoever gives it some must call `reopen_job` after opening that work."""
+    ended = {"ended_at": ports.now()}
+    _change(ports.state, job_id, lambda job: None if has_open_work(ports.state, job_id) else ended)
 
 
 def reopen_job(ports: Ports, job_id: str) -> None:
-    _change(ports.state, job_id, ended_at=None, cancelled=False)
+    _change(ports.state, job_id, lambda job: {"ended_at": None, "cancelled": False})
 
 
 def add_note(ports: Ports, job_id: str, note: str) -> None:
-    job = load_job(ports.state, job_id)
-    if job and note not in job.notes and len(job.notes) < 20:
-        _change(ports.state, job_id, notes=[*job.notes, note])
+    def noted(job: Job) -> dict[str, Any] | None:
+        return {"notes": [*job.notes, note]} if note not in job.notes and len(job.notes) < 20 else None
+
+    _change(ports.state, job_id, noted)
 
 
-def _change(state: State, job_id: str, **changes: Any) -> None:
-    while stored := state.get(_JOBS, job_id):
-        stored.value.update(changes)
-        if state.replace(_item(_job(stored)), stored.version):
+def _change(state: State, job_id: str, changes_to: Callable[[Job], dict[str, Any] | None]) -> None:
+    while (stored := state.get(_JOBS, job_id)) and (changes := changes_to(job := _job(stored))):
+        if state.replace(_item(replace(job, **changes)), stored.version):
             return
 
 

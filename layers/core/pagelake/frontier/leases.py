@@ -14,6 +14,8 @@ YIELD_SECONDS = 1.0
 @dataclass(slots=True)
 class Pace:
     not_before: float = 0
+    last_sent: float = 0
+    """No request began later, so that a longer interval, once known, can count from here."""
     interval: float = 0
     """The seconds between requests that last applied."""
     slowdown: float = 0
@@ -33,7 +35,7 @@ class _Record:
     last_lane: str = ""
     waiting: list[list[str]] = field(default_factory=list)
     unfinished: dict[str, int] = field(default_factory=dict)
-    """By job, turns that began and never ended. It is raised before any page is touched."""
+    """By job and lane, turns that began and never ended. It is raised before any page is touched."""
 
 
 class Lease:
@@ -41,6 +43,7 @@ class Lease:
         self._ports = ports
         self._wake_up = wake_up
         self._key = f"host#{wake_up.host}", "lease"
+        self._name = f"{wake_up.lane}#{wake_up.job}"
         self._until = 0.0
         self.pace = Pace()
         self.crashes = 0
@@ -65,33 +68,29 @@ class Lease:
             pace = record.pace
             if record.owner:
                 # The holder died, perhaps just after a request.
-                pace.not_before = max(pace.not_before, min(now, record.until) + max(pace.interval, interval))
+                pace.last_sent = min(now, record.until)
+                pace.not_before = max(pace.not_before, pace.last_sent + max(pace.interval, interval))
             if record.last_job != job:
                 pace.refusals = pace.silences = 0
-            crashes = record.unfinished.pop(job, 0)
-            record.unfinished = {**dict(list(record.unfinished.items())[-50:]), job: crashes + 1}
-            record.owner, record.until, record.last_job, record.last_lane = (
-                self._ports.owner,
-                until,
-                job,
-                lane,
-            )
+            crashes = record.unfinished.pop(self._name, 0)
+            record.unfinished = {**dict(list(record.unfinished.items())[-50:]), self._name: crashes + 1}
+            record.owner, record.until = self._ports.owner, until
+            record.last_job, record.last_lane = job, lane
             if self._write(record, version):
                 self.pace, self.crashes, self._until = pace, crashes, until
                 return True
 
     def release(self, finished: bool) -> bool:
         """Store the pace and wake the next in line. True if there was one."""
-        job = self._wake_up.job
         while True:
             record, version = self._read()
             if (record.owner, record.until) != (self._ports.owner, self._until):
                 return False
             record.owner, record.pace = None, self.pace
             if finished:
-                record.unfinished.pop(job, None)
+                record.unfinished.pop(self._name, None)
                 if self.crashes > 1:
-                    record.unfinished[job] = self.crashes - 1
+                    record.unfinished[self._name] = self.crashes - 1
             following, record.waiting = record.waiting[:1], record.waiting[1:]
             if self._write(record, version):
                 return self._wake(following)

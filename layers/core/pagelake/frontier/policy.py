@@ -36,6 +36,9 @@ class Policy:
             return self.job.options.depth
         return self.crawl(urls.host_of(entry.scope or entry.url)).depth or 0
 
+    def limits_depth(self, entry: Entry) -> bool:
+        return self.depth_limit(entry) is not None
+
     def start_entry(self, url: str) -> Entry:
         entry = self.place(Entry(url, start=True))
         crawl = self.crawl(urls.host_of(url))
@@ -62,7 +65,7 @@ class Policy:
         if entry.kind == "sitemap":
             return Budget(f"sitemaps#{site}", MAX_SITEMAPS, f"read only {MAX_SITEMAPS} sitemaps of {site}")
         # A redirect's target takes the place of its source.
-        if entry.via or entry.again or entry.kind == "recheck" or (entry.reason and not entry.crawl):
+        if entry.via or entry.kind == "recheck" or (entry.reason and not entry.crawl):
             return None
         if limit := self.job.options.max_pages:
             return Budget("job", limit, f"stopped at the job's limit of {limit} pages")

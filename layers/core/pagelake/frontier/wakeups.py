@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from pagelake.frontier.entry import Lane
-from pagelake.frontier.work import send_work
+from pagelake.frontier.work import open_work
 from pagelake.ports import Ports
 
 
@@ -35,10 +35,15 @@ def urls_partition(job_id: str, host: str) -> str:
     return f"urls#{job_id}#{host}"
 
 
-def wake(ports: Ports, wake_ups: Iterable[WakeUp]) -> None:
-    """Call after adding entries: rewriting the open work is what stops a turn from closing it unseen."""
-    groups: dict[tuple[str, Lane], dict[str, str]] = defaultdict(dict)
-    for wake_up in wake_ups:
-        groups[wake_up.job, wake_up.lane][wake_up.work] = wake_up.to_json()
-    for (job_id, lane), messages in groups.items():
-        send_work(ports, job_id, lane, messages)
+def wake(ports: Ports, wake_ups: Iterable[WakeUp], own: WakeUp | None = None) -> None:
+    """Call after adding entries: rewriting the open work is what stops a turn from closing it unseen.
+
+    `own` is the turn that is adding. It needs no message, but its work can have been closed behind it.
+    """
+    groups: dict[tuple[str, Lane], list[WakeUp]] = defaultdict(list)
+    for wake_up in dict.fromkeys(wake_ups):
+        groups[wake_up.job, wake_up.lane].append(wake_up)
+    for (job_id, lane), group in groups.items():
+        open_work(ports, job_id, lane, {each.work: each.to_json() for each in group})
+        if bodies := [each.to_json() for each in group if each != own]:
+            ports.queues.send(lane, bodies)
