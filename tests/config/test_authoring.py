@@ -118,3 +118,33 @@ def test_the_example_schemas_pass_and_the_formats_are_no_tables():
         "job_posting",
         "product",
     ]
+
+
+def test_check_warns_of_a_map_field_that_its_schema_lacks(write, cli):
+    write(
+        {
+            "schemas/item.yaml": "properties: {price: {type: number}, cost: {type: number, x-from: raw}}",
+            "maps/a.test.yaml": """
+                schema_id: item
+                map:
+                  rows: items
+                  fields:
+                    - {name: raw, css: i}
+                    - {name: items, root: li, fields: [{name: prize, css: b}]}
+            """,
+        }
+    )
+    ran = cli("check")
+    assert ran.code == 0
+    assert ran.err == 'maps/a.test.yaml: schema item: unknown field "prize"; did you mean "price"?\n'
+
+
+def test_an_expected_accent_may_be_composed_either_way(write, cli):
+    write(
+        {
+            "maps/a.test.yaml": "fields: [{name: title, css: h1}]",
+            "maps/a.test/p.html": "<h1>Caf\xe9</h1>",
+            "maps/a.test/p.expected.yaml": "{url: 'https://a.test/', record: {title: Cafe\u0301}}",
+        }
+    )
+    assert cli("check").code == 0

@@ -257,3 +257,35 @@ def test_a_piped_list_is_answered_line_by_line():
             process.stdin.write(listing("page.html"))
             assert json.loads(process.stdout.readline())["record"] == {"title": "Lamp"}
     assert process.returncode == 0
+
+
+def test_a_map_with_no_schema_shows_its_nulls_beside_the_reason(write, cli):
+    write({"page.html": "<p>Other", "map.yaml": "fields: [{name: a, css: h1}, {name: b, css: i, all: true}]"})
+    [line] = cli("parse", URL, "--content", "page.html", "-f", "map.yaml").lines
+    assert (line["status"], line["record"]) == ("ok", {"a": None, "b": []})
+    assert "matched nothing" in line["reason"]
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "status", "reason"),
+    [
+        ("<title>Access Denied</title><h1>Access Denied</h1>", "text/html", "failed", "block or captcha"),
+        (" ", "text/html", "failed", "empty"),
+        ("%PDF-1.4 <h1>x</h1>", "application/pdf", "skipped", "not a page"),
+    ],
+)
+def test_a_saved_page_is_screened_as_a_fetched_one_is(write, cli, body, content_type, status, reason):
+    write(FILES | {"page.html": body})
+    call = ("parse", URL, "--content", "page.html", "--content-type", content_type, "-f", "title.yaml")
+    [line] = cli(*call).lines
+    assert line["status"] == status
+    assert reason in line["reason"]
+
+
+@pytest.mark.parametrize("test", ['"Content-Type" in headers', 'headers["CONTENT-TYPE"] == "text/html"'])
+def test_a_header_is_found_in_any_case(write, cli, test):
+    condition = {"kind": "expression", "params": {"expression": test}}
+    host_file = {"conditions": [condition], "map": {"fields": [{"name": "title", "css": "h1"}]}}
+    write(FILES | {"host.json": json.dumps(host_file)})
+    [line] = cli("parse", URL, "--content", "page.html", "-f", "host.json").lines
+    assert line["record"] == {"title": "Lamp"}

@@ -57,7 +57,7 @@ def test_slips_of_syntax_are_mended(text, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "Error: no data", '{"a": 12', '{"a": "cut', '{"price": 1,299}', '{"a": {{price}}}', '{"a": 007}',
+    ["", "Error: no data", '{"a": 12', '{"a": "cut', '{"price": 1,299}', '{"a": {{price}}}', '[1,000]',
      "[1.2.3]", '{"price": 1 299}', '{"a": [1 299]}', '{"a": 1}, "b": 2}', '{"a": 1e999}'],
 )  # fmt: skip
 def test_what_would_need_a_guess_is_refused(text):

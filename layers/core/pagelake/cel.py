@@ -17,6 +17,7 @@ _STRING = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 _KEY = re.compile(r"""\.(\w+)\b(?!\s*\()|\[["']([^"'\\]+)["']\]""")
 _COPYING_MACRO = re.compile(r"\.\s*(?:map|optMap|optFlatMap)\s*\(\s*(\w+)\s*,")
 _SPLICE = re.compile(rf"\.\s*(replace|join)\s*\(\s*(?:({_STRING})\s*(?:,\s*({_STRING})\s*)?[,)]|(\)))?")
+_DIVISION = re.compile(rf"{_STRING}|//.*|\b(?:size|u?int)\([^()]*\)\s*/|/")
 _BRACKET = re.compile(rf"{_STRING}|[()]")
 _UNSAFE_CHARACTER = re.compile("[\0\ud800-\udfff]")
 
@@ -33,7 +34,8 @@ class CelLimitError(CelError):
 
 
 class Expression:
-    def __init__(self, source: str, variables: Iterable[str]) -> None:
+    def __init__(self, source: str, variables: Iterable[str], exact_division: bool = False) -> None:
+        """`exact_division` is for JSON, which writes 20 and 20.5 for one field: `/` then never truncates."""
         if len(source) > MAX_LENGTH:
             raise ValueError(f"a CEL expression may have at most {MAX_LENGTH:,} characters")
         if math.prod(_growth_factors(source)) > MAX_GROWTH:
@@ -44,6 +46,8 @@ class Expression:
         names = tuple(sorted(variables))
         self.source = source
         self._program = _compile(source, names)
+        if exact_division and (exact := _DIVISION.sub(_exactly, source)) != source:
+            self._program = _compile(exact, names)
         self._keys = _named_keys(source, names)
         self._repeated_keys = _named_keys(" ".join(_copied_in_loops(source, names)), names)
 
@@ -71,6 +75,10 @@ class Expression:
         most_steps = min(repr(data).count(",") + 1, MAX_LOOP_STEPS)
         if most_steps * len(repr(_to_cel(data, self._repeated_keys))) > MAX_COPIED_BYTES:
             raise CelLimitError(f"{self.source} copies a large value once for each item of a list")
+
+
+def _exactly(match: re.Match[str]) -> str:
+    return "* 1.0 /" if match[0] == "/" else match[0]
 
 
 def _compile(source: str, variables: tuple[str, ...]) -> Any:

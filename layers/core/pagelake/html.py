@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from operator import methodcaller
 from typing import Any
 
@@ -30,11 +31,15 @@ UNSEEN = frozenset(_UNSEEN_TAGS.split())
 """Elements whose content a browser does not display."""
 
 MAX_NODES = 6_000_000
+MAX_DEPTH = 512
+"""As in browsers. The library puts what a deeper element holds beside it."""
 _MAX_REOPENED = 16  # the library's own bound
 _FORMATTING_TAG = re.compile(rb"<(/?)(?:[bisu]|big|code|em|font|small|strike|strong|tt)[\s/>]", re.IGNORECASE)
 _SHAPES_TEXT = ",".join([*sorted(BLOCKS | UNSEEN), "[hidden]"])
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"<\?xml[^>]{0,200}?encoding\s*=\s*[\"']([\w:.-]+)")
+_XML_TYPE = re.compile(r"[^;]*[/+]xml\s*(?:;|$)", re.IGNORECASE)
+_CENTS = re.compile(r"\d\d(?![.,]?\d)")
 _META_CHARSET = re.compile(rb"<meta[^>]+charset", re.IGNORECASE)
 
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -50,9 +55,36 @@ def parse(body: bytes, content_type: str = "") -> Document:
     """The tree that a browser builds from these bytes. It never raises; after a `refusal` it is empty."""
     if refusal(body):
         body = b""
+    if is_xml_type(content_type):
+        from pagelake.xml_markup import with_end_tags
+
+        body = with_end_tags(body)
     return _settled(
         turbohtml.parse(body, encoding=_label(body, content_type), positions=False, scripting=True)
     )
+
+
+def is_xml_type(content_type: str) -> bool:
+    return _XML_TYPE.match(content_type) is not None
+
+
+def is_xml(body: bytes, content_type: str) -> bool:
+    """Whether it is XML other than XHTML, such as a feed."""
+    if not is_xml_type(content_type):
+        return False
+    from pagelake.xml_markup import is_xhtml
+
+    return not is_xhtml(body, content_type)
+
+
+def parse_xml(body: bytes, content_type: str) -> Document:
+    """Raises ValueError if it is not well formed. Entities that it declares are not expanded."""
+    from pagelake.xml_markup import plain_xml
+
+    try:
+        return turbohtml.parse_xml(plain_xml(decode(body, content_type)))
+    except turbohtml.HTMLParseError as error:
+        raise ValueError(f"the page is not well-formed XML: {str(error).removeprefix('xml-')}") from None
 
 
 def parse_text(text: str) -> Document:
@@ -60,11 +92,11 @@ def parse_text(text: str) -> Document:
 
 
 def decode(body: bytes, content_type: str) -> str:
-    """Text that is not HTML, such as JSON: in the encoding of its byte-order mark, or header, or UTF-8."""
+    """Text that is not HTML, such as JSON: in the encoding of its mark, header or declaration, or UTF-8."""
     from turbohtml import detect  # registers the whatwg-* codecs
 
     marked = detect.detect(body[:3]).codec if body.startswith(_MARKS) else None
-    return body.decode(marked or f"whatwg-{_charset(content_type) or 'utf-8'}").removeprefix("\ufeff")
+    return body.decode(marked or f"whatwg-{_label(body, content_type) or 'utf-8'}").removeprefix("\ufeff")
 
 
 def _charset(content_type: str) -> str | None:
@@ -144,6 +176,24 @@ def text_of(node: Node) -> str:
     return " ".join("".join(text_pieces(node)).split())
 
 
+def was_emptied(node: Node) -> bool:
+    """Whether the element lies so deep that the tree has lost track of its content."""
+    return not len(node) and len(list(node.ancestors)) >= MAX_DEPTH
+
+
+def glued_digits(node: Node) -> str | None:
+    """The digits where a number runs into its cents or a footnote: `999` for `19<sup>99</sup>`."""
+    texts = [each for each in node.descendants if type(each) is Text and each.data]
+    for position, (left, right) in enumerate(pairwise(texts), 1):
+        if not (left.data[-1].isdecimal() and right.data[0].isdecimal()):
+            continue
+        rest = "".join(each.data[:4] for each in texts[position : position + 3])
+        is_raised = isinstance(right.parent, Element) and right.parent.closest("sup") is not None
+        if is_raised or (right.data[1:2].isdecimal() and _CENTS.match(rest)):
+            return f"{left.data[-1]}{rest[: 2 if rest[1:2].isdecimal() else 1]}"
+    return None
+
+
 def own_text(node: Node) -> str:
     """The node's text without its children's. A child that shows something parts the words around it."""
     pieces = []
@@ -215,9 +265,10 @@ class Selector:
         return None
 
     def _compile_xpath(self, expression: str) -> Callable[[Node], list[Any]]:
-        turbohtml.XPath(expression)
-        _probe(expression)
         self.attribute = xpath.selected_attribute(expression)
+        turbohtml.XPath(expression)
+        expression = xpath.with_literal_prefixes(expression)
+        _probe(expression)
         self.gives_text = bool(self.attribute) or xpath.selects_text(expression)
         mixed = self.attribute is None and xpath.may_select_attributes(expression)
         run = _xpath_runner(xpath.without_unseen_text(expression, UNSEEN), smart_strings=mixed)

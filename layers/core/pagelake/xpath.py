@@ -18,6 +18,7 @@ _ATTRIBUTE_PATH = re.compile(
     r"(?:(?:string|normalize-space)?\()*(?:[^|,(=<>]*/)?(?:@|attribute::)([\w:.-]+)\)*"
 )
 _CALL = re.compile(r"(?<![\w.@$:-])(?!(?:and|or|div|mod)\b)[A-Za-z][\w.-]*(?::[\w.-]+)?\s*\(|\$[\w.-]+")
+_PREFIXED_NAME = re.compile(r"(?<![\w.$-])[A-Za-z_][\w.-]*:[A-Za-z_][\w.-]*+(?!\s*\()")
 _ABSOLUTE_PATH = re.compile(r"(?:^|[(,=<>|]|\s(?:and|or))\s*/")
 _NEXT_SIBLING = re.compile(
     r"(?:\./|descendant-or-self::\*\[1\]/)?following-sibling::"
@@ -52,6 +53,13 @@ def without_unseen_text(expression: str, unseen: Iterable[str]) -> str:
     if not expression.endswith("//text()") or re.search(rf"\b(?:{'|'.join(unseen)})\b", _masked(expression)):
         return expression
     return f"{expression}[not(parent::script or parent::style)]"
+
+
+def with_literal_prefixes(expression: str) -> str:
+    """`dc:creator` means the name as the page writes it, since a map has nowhere to declare a namespace."""
+    for name in reversed(list(_PREFIXED_NAME.finditer(_masked(expression)))):
+        expression = f"{expression[: name.start()]}*[name()='{name[0]}']{expression[name.end() :]}"
+    return expression
 
 
 def contains_text(text: str) -> str:

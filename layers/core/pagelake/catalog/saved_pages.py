@@ -1,6 +1,7 @@
 """Runs the pages saved beside each map, and compares their records with the expected ones."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from pagelake.extraction.outcome import Extraction
 from pagelake.extraction.page import Page
 
 _MARK = ".expected"
-_PAGE_SUFFIXES = {".html", ".htm", ".xhtml", ".json", ".xml", ".txt"}
+_PAGE_SUFFIXES = {".html", ".htm", ".xhtml", ".json", ".xml", ".rss", ".atom", ".txt"}
 
 
 def check_saved_pages(engine: Engine, folder: Path) -> tuple[int, list[str]]:
@@ -99,8 +100,12 @@ def _differences(expected: Any, found: Any, path: Place) -> Iterator[Problem]:
     elif isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
         for number, pair in enumerate(zip(expected, found, strict=True)):
             yield from _differences(*pair, (*path, number))
-    elif expected != found or isinstance(expected, bool) != isinstance(found, bool):
+    elif _composed(expected) != _composed(found) or isinstance(expected, bool) != isinstance(found, bool):
         yield Problem(f"expected {_brief(expected)}, got {_brief(found)}", path)
+
+
+def _composed(value: Any) -> Any:
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
 def _brief(value: Any) -> str:

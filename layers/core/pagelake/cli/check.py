@@ -30,9 +30,11 @@ def run(args: argparse.Namespace) -> int:
             f"{args.stack or args.config} has no pagelake.yaml, maps/ or schemas/; try `pagelake init`"
         )
     config = check_config(files)
-    passed, faults = (0, []) if args.stack else check_saved_pages(Engine(config), Path(args.config))
-    for fault in faults:
-        print(fault, file=sys.stderr)
+    engine = Engine(config)
+    warnings = [warning for file in config.host_files for warning in engine.warnings(file)]
+    passed, faults = (0, []) if args.stack else check_saved_pages(engine, Path(args.config))
+    for message in (*warnings, *faults):
+        print(message, file=sys.stderr)
     counts = {"host file": len(config.host_files), "schema": len(config.schema_files), "saved page": passed}
     summary = ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
     print(f"{len(faults)} of {passed + len(faults)} saved pages failed" if faults else f"ok: {summary}")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 
+from pagelake import html
 from pagelake.cli.isolation import untimed
 from pagelake.cli.page_list import ListLine
 from pagelake.errors import PagelakeError, UsageError
@@ -17,6 +18,8 @@ from pagelake.extraction.outcome import Extraction, ExtractionError
 from pagelake.extraction.page import Page
 from pagelake.extraction.plan import failure
 from pagelake.local.on_the_spot import OnTheSpot
+from pagelake.raw.capture import Capture
+from pagelake.raw.screening import media_type, screen
 from pagelake.urls import host_of
 
 if TYPE_CHECKING:
@@ -67,7 +70,7 @@ class Reporter:
         page.labels, page.context = [*self.labels, *page.labels], {**self.context, **page.context}
         try:
             plan = self.engine.plan(host_of(page.url))
-            extraction = self.memory.run(plan, page, untimed)
+            extraction = _screened_out(page) or self.memory.run(plan, page, untimed)
         except PagelakeError as error:
             return Report("failed", error=error)
         explanation = list(self._explain(page)) if self.explains else None
@@ -95,6 +98,18 @@ class Reporter:
                 yield from pipeline.explain(page, self.memory)
 
 
+def _screened_out(page: Page) -> Extraction | None:
+    """What a job makes of a block page, an empty one or a PDF. Text and XML can be tried all the same."""
+    capture = Capture(
+        page.url, "", 0, http_status=200, headers={"content-type": page.content_type}, body=page.body
+    )
+    screen(capture)
+    is_text = media_type(page.content_type).startswith("text/") or html.is_xml_type(page.content_type)
+    if capture.outcome == "fetched" or (capture.outcome == "skipped" and is_text):
+        return None
+    return Extraction(capture.outcome, capture.reason)
+
+
 def _outcomes(extraction: Extraction) -> Iterator[dict[str, Any]]:
     for row in extraction.rows:
         errors = {"errors": row.errors} if row.errors else {}
@@ -109,7 +124,9 @@ def _outcomes(extraction: Extraction) -> Iterator[dict[str, Any]]:
     for reject in lost:
         details = {"errors": reject.errors, "found": reject.record, "schema": reject.schema}
         yield {"status": "rejected", "reason": "; ".join(reject.errors), **details}
-    if not extraction.rows and not lost:
+    for blank in [] if extraction.rows or lost else extraction.blanks:
+        yield {"status": "ok", "record": blank, "reason": extraction.reason, "schema": None}
+    if not extraction.rows and not lost and not extraction.blanks:
         yield {"status": extraction.status, "reason": extraction.reason}
 
 

@@ -20,6 +20,7 @@ from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction
 from pagelake.extraction.page import Page
 from pagelake.local.on_the_spot import OnTheSpot
+from pagelake.raw.capture import Capture
 
 _BATCH_SIZE = 16
 _MOST_PROCESSES = 8
@@ -107,32 +108,23 @@ def _parse_one(args: argparse.Namespace, engine: Engine, reporter: Reporter) -> 
 
 
 def _fetch(url: str, engine: Engine, allow_private: bool) -> Page | Extraction:
-    """As in a job, a page whose map finds too little is tried in a browser."""
-    from pagelake.config.job_options import JobOptions
+    """As in a job, what the map finds decides whether the page is tried in a browser."""
     from pagelake.extract.pages import page_of
     from pagelake.fetch.single import fetch_page
     from pagelake.render.needs import wants_browser
 
-    def lacks_something(page: Page) -> bool:
-        extraction = engine.extract(page)
-        return extraction.lacks_fields and wants_browser(page, extraction)
+    def judge(page: Page) -> bool:
+        return wants_browser(page, engine.extract(page))
 
-    capture = fetch_page(url, engine.config, allow_private)
+    def needs_browser(capture: Capture) -> bool:
+        return any(isolated_map(judge, lambda *_: False, [page_of(capture)]))
+
+    capture = fetch_page(url, engine.config, allow_private, needs_browser=needs_browser)
     if capture.outcome != "fetched":
         return Extraction(capture.outcome, capture.reason)
-    page = page_of(capture)
-    is_auto = engine.config.host(urls.host_of(page.url)).fetch.render == "auto"
-    may_render = is_auto and not capture.rendered and not capture.render_error
-    if may_render and any(isolated_map(lacks_something, lambda *_: False, [page])):
-        rendered = fetch_page(
-            url, engine.config, allow_private, JobOptions.model_validate({"render": "always"})
-        )
-        if rendered.outcome == "fetched":
-            return page_of(rendered)
-        capture.render_error = rendered.reason
     if capture.render_error:
         print(f"not rendered: {capture.render_error}", file=sys.stderr)
-    return page
+    return page_of(capture)
 
 
 def _parse_list(path: str, reporter: Reporter, in_order: bool) -> Counter[str]:

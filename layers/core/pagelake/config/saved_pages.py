@@ -18,6 +18,9 @@ _GZIP_ERROR = cast(type[Exception], isal_zlib.error)
 _TYPES = {
     ".json": "application/json",
     ".xml": "application/xml",
+    ".rss": "application/rss+xml",
+    ".atom": "application/atom+xml",
+    ".xhtml": "application/xhtml+xml",
     ".txt": "text/plain",
     ".md": "text/markdown",
 }

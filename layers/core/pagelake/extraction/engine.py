@@ -76,6 +76,14 @@ class Engine:
         found = (getattr(action.extractor, "required_selectors", ()) for action in actions)
         return list(dict.fromkeys(selector for selectors in found for selector in selectors))
 
+    def warnings(self, file: str) -> list[str]:
+        """What is allowed in a host file, but is likely a mistake."""
+        pipelines = self._plan(self.config.host_by_file(file), None).pipelines
+        actions = (action for pipeline in pipelines for action in pipeline.actions)
+        return [
+            f"{file}: {text}" for action in actions for text in getattr(action.extractor, "warnings", list)()
+        ]
+
     def check_host_file(self, file: str) -> None:
         """Compile everything in the file, and raise one ConfigError for all that is wrong."""
         host = self.config.host_by_file(file)

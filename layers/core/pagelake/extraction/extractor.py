@@ -55,6 +55,8 @@ class Result:
     """Why there are no rows, when there are none."""
     truly_empty: bool = False
     """Despite `lacks_fields`, the page is of the expected kind, and only its list has no items."""
+    blank: dict[str, Any] | None = None
+    """What a map with no schema made of a page that gave it no value."""
 
 
 class Extractor(Protocol):

@@ -23,6 +23,8 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "\n": "", **{c: c for c in "\"'\\/&<>!-$"}}
 _WORD = re.compile(r"void 0|![01]|[\w$@.+-]+")
 _NUMBER = re.compile(r"-?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+# A bar code or postcode that lost its quotes.
+_CODE = re.compile(r"0\d++\s*[,}]")
 _CONSTANTS = {"true": True, "!0": True, "false": False, "!1": False} | dict.fromkeys(
     ["null", "undefined", "void 0", "NaN", "Infinity", "-Infinity"]
 )
@@ -156,8 +158,7 @@ class _Reader:
             self.position += 1
             while self._has_more("}"):
                 key = self._key()
-                # A template with nothing to print leaves `"price": ,`.
-                members[key] = None if self.skip() in (",", "}") else self.value(depth + 1)
+                members[key] = self._member(depth + 1)
             return members
         if first == "[":
             items = []
@@ -168,6 +169,11 @@ class _Reader:
                     raise self.error("a missing comma")
             return items
         return self._string(_STRINGS[first]) if first in _STRINGS else self._constant()
+
+    def _member(self, depth: int) -> Any:
+        if self.skip() in (",", "}"):  # a template with nothing to print leaves `"price": ,`
+            return None
+        return self._word() if _CODE.match(self.text, self.position) else self.value(depth)
 
     def _has_more(self, closer: str) -> bool:
         while (next_character := self.skip()) == ",":

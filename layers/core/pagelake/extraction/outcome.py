@@ -61,5 +61,7 @@ class Extraction:
     """A map ran and found no value for a required field, or nothing at all: a browser might."""
     unrecognised: list[str | None] = field(default_factory=list)
     """Schemas (None for `records`) whose extractor found nothing it knew, as on a block page: no removal."""
+    blanks: list[dict[str, Any]] = field(default_factory=list)
+    """The records of nulls of maps with no schema that found nothing. They are shown, but are no rows."""
     questions: list[Question] = field(default_factory=list)
     """If there are any, the rest is incomplete and must not be committed."""

@@ -33,11 +33,17 @@ class Page:
         """The tree, parsed on first use and shared by every pipeline, so nobody may change it."""
         if reason := html.refusal(self.body):
             raise ExtractionError(reason)
-        return html.parse(self.body, self.content_type)
+        if not html.is_xml(self.body, self.content_type):
+            return html.parse(self.body, self.content_type)
+        try:
+            return html.parse_xml(self.body, self.content_type)
+        except ValueError as error:
+            raise ExtractionError(str(error)) from None
 
     @cached_property
     def source(self) -> str:
         """The body as text, in the encoding that a browser would choose."""
         is_markup = "ml" in self.content_type.partition(";")[0].lower()
-        chosen = f"text/html; charset={self.document.encoding}" if is_markup else self.content_type
+        is_html = is_markup and not html.is_xml(self.body, self.content_type)
+        chosen = f"text/html; charset={self.document.encoding}" if is_html else self.content_type
         return html.decode(self.body, chosen)

@@ -56,6 +56,7 @@ class Plan:
             extraction.rows += result.rows
             extraction.rejects += result.rejects
             extraction.lacks_fields |= result.lacks_fields
+            extraction.blanks += [result.blank] if result.blank else []
         if extraction.questions:
             extraction.status, extraction.reason = "failed", "the page needs a model's answer"
         elif not results:

@@ -24,16 +24,30 @@ from pagelake.raw.capture import Capture
 from pagelake.render.shell import is_html, is_shell
 from pagelake.secrets import read_environment
 
+Judge = Callable[[Capture], bool]
+
+
+def _is_shell(capture: Capture) -> bool:
+    return is_shell(html.parse(capture.body, capture.headers.get("content-type", "")))
+
 
 def fetch_page(
-    url: str, config: Config, allow_private: bool = False, options: JobOptions | None = None
+    url: str,
+    config: Config,
+    allow_private: bool = False,
+    options: JobOptions | None = None,
+    needs_browser: Judge = _is_shell,
 ) -> Capture:
     """The page at the end of the URL's redirects, rendered if it needs to be. A failure is a capture too."""
-    return fetch_pages([url], config, allow_private, options)[0]
+    return fetch_pages([url], config, allow_private, options, needs_browser)[0]
 
 
 def fetch_pages(
-    addresses: Sequence[str], config: Config, allow_private: bool = False, options: JobOptions | None = None
+    addresses: Sequence[str],
+    config: Config,
+    allow_private: bool = False,
+    options: JobOptions | None = None,
+    needs_browser: Judge = _is_shell,
 ) -> list[Capture]:
     """Several, one after another, paced together."""
     policy = Policy(Job("", "fetch", time.time(), options=options or JobOptions()), config)
@@ -42,7 +56,7 @@ def fetch_pages(
     async def fetch_all(wanted: list[str]) -> list[Capture]:
         async with AsyncExitStack() as closing:
             errand = _Errand(policy, guard, closing.push_async_callback)
-            return [await errand.fetch(url) for url in wanted]
+            return [await errand.fetch(url, needs_browser) for url in wanted]
 
     return asyncio.run(fetch_all([_checked(address) for address in addresses]))
 
@@ -63,12 +77,12 @@ class _Errand:
         self._browser: Fetcher | None = None
         self._hosts: dict[str, tuple[HostClient, Robots]] = {}
 
-    async def fetch(self, url: str) -> Capture:
+    async def fetch(self, url: str, needs_browser: Judge) -> Capture:
         capture, entry = await self._follow(self._policy.place(Entry(url, start=True)))
         content_type = capture.headers.get("content-type", "")
         may_render = entry.lane == "fetch" and self._policy.fetch(urls.host_of(entry.url)).render == "auto"
         is_page = capture.outcome == "fetched" and is_html(content_type)
-        if may_render and is_page and is_shell(html.parse(capture.body, content_type)):
+        if may_render and is_page and needs_browser(capture):
             rendered, _ = await self._follow(replace(entry, lane="render"))
             if rendered.outcome == "fetched":
                 return replace(rendered, url=url)

@@ -9,6 +9,8 @@ class Hints(NamedTuple):
     """A strptime pattern for dates."""
     machine: bool = False
     """From JSON or a `content` attribute: dot decimals under any locale."""
+    glued: str | None = None
+    """Digits that stand together in the text but in two elements on the page."""
 
 
 NO_HINTS = Hints()

@@ -47,6 +47,11 @@ def read_integer(text: str, hints: Hints) -> int:
 
 def read_digits(text: str, hints: Hints, whole: bool = False) -> str:
     """The number as Python spells it."""
+    if hints.glued and hints.glued in text:
+        raise ConversionError(
+            "runs on into another element's digits, which may be cents or a footnote; "
+            "read the element's own text, or join the parts with XPath's concat()"
+        )
     text = simplified(text)
     parts = _PARTS.fullmatch(text)
     if parts is None and has_money(text):

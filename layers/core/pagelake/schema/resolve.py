@@ -1,10 +1,10 @@
 """Checks a schema's keywords and writes out its `$ref`s, within bounds and from its own text alone."""
 
-from difflib import get_close_matches
 from typing import Any
 from urllib.parse import unquote
 
 from pagelake.config.problems import Problem
+from pagelake.config.wording import nearest
 
 Path = tuple[str | int, ...]
 
@@ -147,11 +147,9 @@ def _check_keyword(keyword: str, path: Path) -> None:
         return
     foreign = keyword.startswith("x-")
     candidates = _OURS if foreign else _KEYWORDS
-    nearest = get_close_matches(keyword, sorted(candidates), 1, 0.8 if foreign else 0.7)
-    if keyword == "x-default":
-        nearest = ["default"]
-    if nearest:
-        raise Problem(f'unknown keyword "{keyword}"; did you mean "{nearest[0]}"?', (*path, keyword))
+    meant = "default" if keyword == "x-default" else nearest(keyword, candidates, 0.8 if foreign else 0.7)
+    if meant:
+        raise Problem(f'unknown keyword "{keyword}"; did you mean "{meant}"?', (*path, keyword))
     if not foreign:
         advice = "fields go under properties, and a keyword of your own starts with x-"
         raise Problem(f'unknown keyword "{keyword}"; {advice}', (*path, keyword))
@@ -164,9 +162,8 @@ def _types(value: Any, path: Path) -> list[str]:
     ]
     for name in names:
         if name not in _TYPES:
-            nearest = get_close_matches(name.lower(), _TYPES, 1, 0.5)
-            meant = _MEANT_TYPES.get(name.lower()) or (
-                nearest[0] if nearest else f"one of {', '.join(_TYPES)}"
+            meant = (
+                _MEANT_TYPES.get(name.lower()) or nearest(name, _TYPES, 0.5) or f"one of {', '.join(_TYPES)}"
             )
             raise Problem(f'unknown type "{name}"; use {meant}', path)
     return names

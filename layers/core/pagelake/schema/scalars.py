@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
 from pagelake import urls
+from pagelake.config.wording import nearest
 from pagelake.schema.hints import MACHINE, NO_HINTS, Hints
 from pagelake.schema.plain import ConversionError, plain, plain_text
 from pagelake.schema.shapes import Shape
@@ -63,9 +63,7 @@ def _check_keywords(shape: Shape) -> None:
             raise shape.problem(keyword, f"{keyword} takes text")
     name = str(shape.keywords.get("format", ""))
     ours = ("uri", "date", "date-time", "time", "duration", "currency")
-    meant = _MEANT_FORMATS.get(name.lower()) or next(
-        iter(get_close_matches(name.lower(), ours, 1, 0.8)), name
-    )
+    meant = _MEANT_FORMATS.get(name.lower()) or nearest(name, ours, 0.8) or name
     if meant != name:
         raise shape.problem("format", f'unknown format "{name}"; did you mean "{meant}"?')
     if "%" in name:
@@ -110,7 +108,8 @@ def _parsing(parse: _Parser, pattern: str | None) -> Converter:
         text = " ".join(text.split())
         if len(text) > MAX_CONVERTED_LENGTH:
             raise ConversionError("is too long to be one value")
-        return parse(text, Hints(own.locale or locale, own.format or pattern, own.machine)) if text else None
+        hints = Hints(own.locale or locale, own.format or pattern, own.machine, own.glued)
+        return parse(text, hints) if text else None
 
     def convert(value: Any, reading: Reading) -> Any:
         if isinstance(value, str):

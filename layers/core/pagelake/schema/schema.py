@@ -47,6 +47,7 @@ class Schema:
         self.key = _key_of(shape)
         self.reads_urls = _has_url(shape)
         self._converter = ObjectConverter(shape)
+        self.strays = self._converter.strays
         self._fill = fill
         self._validator = None
         if not builtin:

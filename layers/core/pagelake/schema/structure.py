@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +51,12 @@ class ObjectConverter:
         self._known = {*names, *sources}
         self._others = shape.keywords.get("additionalProperties")
 
+    def strays(self, names: Iterable[str]) -> list[str]:
+        """The names whose values would be reported as having no column."""
+        # JSON-LD's @type and @id say what an object is, and are not its data.
+        unknown = [name for name in names if name not in self._known and not name.startswith("@")]
+        return [] if self._others is True else unknown
+
     def __call__(self, value: Any, reading: Reading) -> dict[str, Any] | None:
         if isinstance(value, list) and len(value) == 1:
             value = value[0]
@@ -94,9 +100,7 @@ class ObjectConverter:
 
     def _note_others(self, raw: Mapping[str, Any], faults: list[Fault]) -> bool:
         """Report values that have no column; false if the schema forbids them."""
-        # JSON-LD's @type and @id say what an object is, and are not its data.
-        names = [str(name) for name, value in raw.items() if name not in self._known and value is not None]
-        names = [name for name in names if not name.startswith("@")]
+        names = self.strays(str(name) for name, value in raw.items() if value is not None)
         effect = "allows no others" if self._others is False else "has no column for it"
         faults += [(f".{name}", f"is not in the schema, which {effect}") for name in names]
         return not names or self._others is not False

@@ -29,6 +29,8 @@ _VARIABLES: dict[str, Callable[[Page, Setting], Any]] = {
     "host_labels": lambda _, setting: list(setting.host_labels),
     "context": lambda page, _: with_plain_keys(page.context),
 }
+_URL_PART = re.compile(r"(?<![\w.])url\.\w+\b(?!\()")
+_URL_ADVICE = "url is text, and its parts are host, path and query"
 
 
 class Params(Section):
@@ -47,16 +49,22 @@ class ExpressionCondition:
         self._setting = setting
         words = set(re.findall(r"\w+", source))
         self._variables = {name: read for name, read in _VARIABLES.items() if name in words}
+        self._spellings = [text for text in re.findall(r"[\w-]+", source) if text != text.lower()]
+
+    def _values(self, page: Page) -> dict[str, Any]:
+        values = {name: read(page, self._setting) for name, read in self._variables.items()}
+        if headers := values.get("headers"):  # their names have no case
+            headers |= {name: headers[name.lower()] for name in self._spellings if name.lower() in headers}
+        return values
 
     def objection(self, page: Page, memory: Memory) -> str | None:
         # No verdict is a failure, not a skip: a skip would clear the page's earlier rows.
         source = self._expression.source
         try:
-            verdict = self._expression.evaluate(
-                {k: read(page, self._setting) for k, read in self._variables.items()}
-            )
+            verdict = self._expression.evaluate(self._values(page))
         except CelError as error:
-            raise ExtractionError(f"{source} has no value ({error}); test with has() or in first") from None
+            advice = _URL_ADVICE if _URL_PART.search(source) else "test with has() or in first"
+            raise ExtractionError(f"{source} has no value ({error}); {advice}") from None
         if not isinstance(verdict, bool):
             raise ExtractionError(f"{source} gave {shown(verdict)}, not true or false")
         return None if verdict else f"{source} is false"

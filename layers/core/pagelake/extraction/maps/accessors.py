@@ -5,13 +5,12 @@ from typing import Any
 
 from pagelake import html, urls
 from pagelake.config.problems import Problem
+from pagelake.extraction.element_text import element_text
 from pagelake.extraction.maps.model import Accessor
 from pagelake.extraction.maps.visit import Visit
-from pagelake.schema.hints import HintedText, Hints
+from pagelake.schema.hints import MACHINE, HintedText
 
 Read = Callable[[Any, Visit], Any]
-
-MACHINE = Hints(machine=True)
 
 _LINKS = frozenset({"href", "src"})
 _FOR_MACHINES = frozenset({"content", "datetime"})
@@ -48,7 +47,7 @@ def reader(accessor: Accessor | None, selector: html.Selector, resolves: bool) -
 
 def _node_reader(accessor: Accessor, resolves: bool) -> Read:
     if accessor.type == "text":
-        text = html.text_of if accessor.recursive else html.own_text
+        text = element_text if accessor.recursive else html.own_text
         return lambda node, _: text(node)
     if accessor.type == "html":
         return lambda node, _: node.inner_html.strip() if accessor.inner else node.html

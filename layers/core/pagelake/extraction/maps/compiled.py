@@ -26,6 +26,8 @@ class Reading(NamedTuple):
     """Why there are no records, when there are none."""
     truly_empty: bool = False
     """The page is the listing that the map is for, and has no items."""
+    blank: dict[str, Any] | None = None
+    """The one record of a map with no `rows`, if the page gave it no value."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,8 @@ class CompiledMap:
         # Constants, context and defaults would make a record of any page, an error page too.
         if not visit.found and self.top.reads_page:
             reason = f"the map matched nothing on this page ({self._first_miss(page)})"
-            return Reading([], 0, reason, truly_empty=bool(self.when) and self._has_no_items(page))
+            truly_empty = bool(self.when) and self._has_no_items(page)
+            return Reading([], 0, reason, truly_empty, blank=None if self.rows else record)
         records = list(rows_of(record, self.rows, visit)) if self.rows else [record]
         if not records:
             path = ".".join(self.rows)

@@ -9,11 +9,13 @@ from pydantic import BeforeValidator, model_validator
 
 from pagelake.config.formats import Section
 from pagelake.config.problems import Collector
+from pagelake.config.wording import unknown
 from pagelake.extraction.extractor import Memory, Passage, Result, Scope
 from pagelake.extraction.maps import crawl4ai
 from pagelake.extraction.maps.compiled import CompiledMap
 from pagelake.extraction.maps.compiler import compile_map
 from pagelake.extraction.maps.model import Map
+from pagelake.extraction.maps.rows import row_names
 from pagelake.extraction.page import Page
 from pagelake.extraction.records import checked_result
 
@@ -59,6 +61,14 @@ class DataMap:
             return []
         return self._maps[0].selectors(self._schema.required if self._schema else ())
 
+    def warnings(self) -> list[str]:
+        """A field with no column is most often misspelt, and would put an error on every record."""
+        if not (schema := self._schema):
+            return []
+        names = dict.fromkeys(name for each in self._maps for name in row_names(each.top, each.rows))
+        columns = [column.name for column in schema.columns]
+        return [f"schema {schema.name}: {unknown('field', name, columns)}" for name in schema.strays(names)]
+
     def extract(self, page: Page, passages: Sequence[Passage] | None, memory: Memory) -> Result:
         return self._best(page)[1]
 
@@ -72,11 +82,12 @@ class DataMap:
         """Valid rows count first, then a `when` that matched, then fields found, then order."""
         fits, results = [], []
         for each in self._maps:
-            records, fields_found, reason, truly_empty = each.read(page)
+            records, fields_found, reason, truly_empty, blank = each.read(page)
             if records:
                 result = checked_result(records, self._schema, page, self._kind, self._locale)
             else:
                 result = Result(lacks_fields=True, reason=reason, truly_empty=truly_empty)
+                result.blank = None if self._schema else blank
             unconverted = len(
                 {error.partition(":")[0] for reject in result.rejects for error in reject.errors}
             )

@@ -6,9 +6,8 @@ from typing import Any
 
 from pagelake import cel, html
 from pagelake.extraction import lenient_json
-from pagelake.extraction.maps.accessors import MACHINE
 from pagelake.extraction.maps.visit import PAGE, Scope, Visit
-from pagelake.schema.hints import HintedText
+from pagelake.schema.hints import MACHINE, HintedText
 
 _JSON_LD = html.Selector('script[type*="ld+json" i]')
 _SCRIPTS = html.Selector("script")
@@ -23,7 +22,7 @@ class FromJson:
     ) -> None:
         """`of_item`: the scope is the JSON itself. `spread`: each element of an array is a match."""
         self.description = f"json {expression}"
-        self._expression = cel.Expression(expression, ["data"])
+        self._expression = cel.Expression(expression, ["data"], exact_division=True)
         self._reads_response = not holders and not variable
         self._holders = holders or [(_SCRIPTS if variable else _JSON_LD, None)]
         self._variable = variable

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from pagelake import html
+from pagelake.extraction.element_text import require_content
 from pagelake.extraction.maps.lookups import Constant, FromContext, Lookup, Selected
 from pagelake.extraction.maps.steps import Step
 from pagelake.extraction.maps.visit import PAGE, Scope, Visit
@@ -154,6 +155,8 @@ class Rooted:
                 if scopes := list(
                     islice(_usable(root, root.matches(scope, visit)), 1 if self.first else None)
                 ):
+                    if isinstance(root, Selected):
+                        require_content(scopes[-1])
                     return scopes
         except ValueError as error:
             raise _failure(self.path, error) from None

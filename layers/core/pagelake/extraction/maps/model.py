@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from pagelake.config.formats import Section
 
@@ -75,6 +75,15 @@ class Source(Section):
     """For `context`."""
     value: Any = None
     """For `constant`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_key_under_params(cls, data: Any) -> Any:
+        """An extractor's settings stand under `params`, so people put these there too."""
+        if not isinstance(data, dict) or data.get("type") not in ("context", "constant"):
+            return data
+        rest = {key: value for key, value in data.items() if key != "params"}
+        return rest | data["params"] if isinstance(data.get("params"), dict) else data
 
 
 class Place(Section):

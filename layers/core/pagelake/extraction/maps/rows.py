@@ -36,6 +36,16 @@ def _may_give_list(value: Value) -> bool:
     )
 
 
+def row_names(field: Field, path: Sequence[str]) -> list[str]:
+    """The fields of a row, as far as the map names them: JSON brings its own."""
+    while isinstance(field, Rooted):
+        field = field.item
+    if not isinstance(field, Object):
+        return []
+    inner = row_names(field.fields[path[0]], path[1:]) if path else []
+    return [name for name in field.fields if name not in path[:1]] + inner
+
+
 def rows_of(record: dict[str, Any], path: Sequence[str], visit: Visit) -> Iterator[dict[str, Any]]:
     """An item's field takes the place of an enclosing one of the same name, even if it is null."""
     name, rest = path[0], path[1:]

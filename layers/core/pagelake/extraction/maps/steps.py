@@ -33,9 +33,8 @@ def steps_of(way: Way, every: bool) -> list[Step]:
         steps.append(_on_text(lambda text, _: _hinted(change(text), _hints_of(text))))
     if way.locale or way.format:
         _check_hints(way)
-        steps.append(
-            _on_text(lambda text, _: HintedText(text, Hints(way.locale, way.format, _hints_of(text).machine)))
-        )
+        stated: dict[str, Any] = {"locale": way.locale, "format": way.format}
+        steps.append(_on_text(lambda text, _: HintedText(text, _hints_of(text)._replace(**stated))))
     return steps
 
 
@@ -76,7 +75,8 @@ def _regex(regex: Regex, every: bool) -> Step:
         if not isinstance(value, str | int | float):
             return []
         matches = pattern.search_all(str(value)) if every else filter(None, [pattern.search(str(value))])
-        return [text for text in map(kept, matches) if text]
+        hints = Hints(glued=_hints_of(value).glued)
+        return [_hinted(text, hints) for text in map(kept, matches) if text]
 
     return step
 
@@ -90,7 +90,7 @@ def _on_text(change: Callable[[str, Visit], Any]) -> Step:
     return lambda value, visit: [changed(value, visit)]
 
 
-def _hints_of(text: str) -> Hints:
+def _hints_of(text: object) -> Hints:
     return text.hints if isinstance(text, HintedText) else Hints()
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pagelake.config.strict import Strict
 from pagelake.extraction.extractor import Memory, Passage, Result, Scope
+from pagelake.extraction.outcome import ExtractionError
 from pagelake.extraction.page import Page
 from pagelake.extraction.records import checked_result
 from pagelake.extraction.schema_org import open_graph, readers
@@ -62,6 +63,7 @@ _KINDS = {
 _WITH_PRICE = ("high_price", "currency")
 _SAYS_NOTHING = {"url", "image", "rating", "best_rating", "rating_count", "review_count"}
 _MAX_STATEMENTS = 8
+_MAX_ITEMS = 20_000
 
 
 class SchemaOrg:
@@ -77,6 +79,8 @@ class SchemaOrg:
         tags = open_graph.OpenGraph(document)
         subject = Subject(document, page.url, tags)
         items = [*json_ld_items(document, self._types), *element_items(document, self._types)]
+        if len(items) > _MAX_ITEMS:
+            raise ExtractionError(f"the page states more than {_MAX_ITEMS:,} {self._type} items")
         try:
             main = main_items(items, subject, self._kind.substance)[:_MAX_STATEMENTS] if items else []
         except NoMainItemError as error:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pagelake import html
+from pagelake.extraction.element_text import element_text
 from pagelake.extraction.schema_org.items import Item, cleaned, term
 from pagelake.schema.hints import MACHINE, HintedText
 
@@ -38,20 +39,40 @@ _SYNTAXES = (
 )
 
 
+class _Markup:
+    """One syntax on one page."""
+
+    def __init__(self, syntax: _Syntax, document: html.Document) -> None:
+        self.syntax = syntax
+        self.document = document
+
+    def owner(self, element: html.Element) -> html.Element | None:
+        parent = element.parent
+        return parent.closest(self.syntax.scope) if isinstance(parent, html.Element) else None
+
+    @cached_property
+    def owned(self) -> dict[html.Element | None, list[html.Element]]:
+        """Each item's properties, found in one pass: items inside items would each search the rest."""
+        owned = defaultdict(list)
+        for element in self.document.select(f"[{self.syntax.property}]"):
+            owned[self.owner(element)].append(element)
+        return owned
+
+
 class _ElementItem(Item):
     element: html.Element
 
-    def __init__(self, element: html.Element, syntax: _Syntax, document: html.Document) -> None:
+    def __init__(self, element: html.Element, markup: _Markup) -> None:
         self.element = element
-        self._syntax = syntax
-        self._document = document
+        self._markup = markup
+        self._syntax = syntax = markup.syntax
         self.types = frozenset(_terms(element, syntax.type))
         self.role = next(iter(_terms(element, syntax.property)), "")
 
     @cached_property
     def parent(self) -> Item | None:  # type: ignore[override]
-        owner = self._owner(self.element)
-        return None if owner is None else _ElementItem(owner, self._syntax, self._document)
+        owner = self._markup.owner(self.element)
+        return None if owner is None else _ElementItem(owner, self._markup)
 
     def values(self, name: str) -> Iterator[Item | str]:
         if name == "@id" and (identifier := self.element.attr(self._syntax.id)):
@@ -60,7 +81,7 @@ class _ElementItem(Item):
             if not element.matches(self._syntax.scope):
                 yield _value_of(element, name)
                 continue
-            item = _ElementItem(element, self._syntax, self._document)
+            item = _ElementItem(element, self._markup)
             yield item if item._properties else _value_of(element, name)
 
     def lines(self, name: str) -> list[str]:
@@ -72,12 +93,12 @@ class _ElementItem(Item):
 
     @cached_property
     def _properties(self) -> dict[str, list[html.Element]]:
-        marked = f"[{self._syntax.property}]"
-        elements = [each for each in self.element.select(marked) if self._owner(each) == self.element]
+        markup, marked = self._markup, f"[{self._syntax.property}]"
+        elements = list(markup.owned.get(self.element, ()))
         for identifier in (self.element.attr("itemref") or "").split()[:20]:
-            if (root := self._document.find(attrs={"id": identifier})) is not None:
-                owner = self._owner(root)
-                elements += [root, *(each for each in root.select(marked) if self._owner(each) == owner)]
+            if (root := markup.document.find(attrs={"id": identifier})) is not None:
+                owner = markup.owner(root)
+                elements += [root, *(each for each in root.select(marked) if markup.owner(each) == owner)]
         properties = defaultdict(list)
         for element in dict.fromkeys(elements):
             for name in _terms(element, self._syntax.property):
@@ -86,17 +107,13 @@ class _ElementItem(Item):
                     properties[name].append(element)
         return properties
 
-    def _owner(self, element: html.Element) -> html.Element | None:
-        parent = element.parent
-        return parent.closest(self._syntax.scope) if isinstance(parent, html.Element) else None
-
 
 def element_items(document: html.Document, types: frozenset[str]) -> list[Item]:
     return [
-        _ElementItem(element, syntax, document)
-        for syntax in _SYNTAXES
-        for element in document.select(f"[{syntax.type}]")
-        if not types.isdisjoint(_terms(element, syntax.type))
+        _ElementItem(element, markup)
+        for markup in (_Markup(syntax, document) for syntax in _SYNTAXES)
+        for element in document.select(f"[{markup.syntax.type}]")
+        if not types.isdisjoint(_terms(element, markup.syntax.type))
     ]
 
 
@@ -118,4 +135,4 @@ def _value_of(element: html.Element, name: str) -> str:
         attribute = "content"
     lazy = element.attr("data-src") if element.tag == "img" else None
     stated = element.attr("content") or lazy or element.attr(attribute)
-    return HintedText(stated, MACHINE) if stated else html.text_of(element)
+    return HintedText(stated, MACHINE) if stated else element_text(element)
