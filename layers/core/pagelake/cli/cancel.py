@@ -7,7 +7,6 @@ from pagelake.operations.finishing import cancel
 from pagelake.operations.job_names import find_job
 from pagelake.operations.standing import standing_of
 from pagelake.operations.summary import summarise
-from pagelake.tables.lean import import_lean_pyarrow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import_lean_pyarrow()
     deployment = open_deployment(args.config, args.lake, args.stack)
     job = find_job(deployment, args.job)
     if standing_of(deployment.ports, job).is_over:

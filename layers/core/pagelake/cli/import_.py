@@ -16,7 +16,6 @@ from pagelake.operations.importing.storing import store_arrivals
 from pagelake.operations.importing.strays import adopt, find_strays
 from pagelake.operations.summary import summarise
 from pagelake.ports import Deployment
-from pagelake.tables.lean import import_lean_pyarrow
 
 _MOST_SUMMARIES = 10
 
@@ -43,7 +42,6 @@ def run(args: argparse.Namespace) -> int:
         )
     deployment = open_deployment(args.config, args.lake, args.stack, create=bool(args.paths))
     publish_if_given(deployment, args)
-    import_lean_pyarrow()
     with resumable("the same command"):
         jobs = _store(deployment, files, args) if args.paths else _adopt(deployment)
         for job in jobs:

@@ -10,7 +10,6 @@ from pagelake.errors import UsageError
 from pagelake.operations.job_names import find_job_with_pages
 from pagelake.operations.report.facts import gather
 from pagelake.operations.report.page import render
-from pagelake.tables.lean import import_lean_pyarrow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import_lean_pyarrow()
     if args.output and (Path(args.output).is_dir() or not Path(args.output).parent.is_dir()):
         raise UsageError(f"cannot write {args.output}: name a file in a folder that exists")
     deployment = open_deployment(args.config, args.lake, args.stack)

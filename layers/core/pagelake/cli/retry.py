@@ -10,7 +10,6 @@ from pagelake.operations.job_names import NoJobError, find_job, find_job_with_pa
 from pagelake.operations.retry import Retry, start_retry
 from pagelake.operations.standing import standing_of
 from pagelake.operations.summary import summarise
-from pagelake.tables.lean import import_lean_pyarrow
 
 _LEFT = {
     "bad_line": "bad lines or messages, which need mending and a new run",
@@ -27,7 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import_lean_pyarrow()
     deployment = open_deployment(args.config, args.lake, args.stack, allow_private=args.allow_private)
     job = None if args.job is None else find_job(deployment, args.job)
     publish_if_given(deployment, args)

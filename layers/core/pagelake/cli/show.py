@@ -20,7 +20,6 @@ from pagelake.operations.show import (
     stored_body,
 )
 from pagelake.ports import Deployment
-from pagelake.tables.lean import import_lean_pyarrow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import_lean_pyarrow()
     deployment = open_deployment(args.config, args.lake, args.stack)
     job_id = None if args.job is None else find_job(deployment, args.job).id
     fetch, *earlier = find_fetches(deployment, args.url, job_id)

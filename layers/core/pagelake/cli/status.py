@@ -15,7 +15,6 @@ from pagelake.operations.importing.strays import find_strays
 from pagelake.operations.job_names import find_job
 from pagelake.operations.standing import Standing
 from pagelake.operations.status import MOST_COUNTED, STATUSES, Status, latest_jobs, read_status
-from pagelake.tables.lean import import_lean_pyarrow
 
 _QUEUES = {
     "urls": "lists to read",
@@ -37,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import_lean_pyarrow()
     deployment = open_deployment(args.config, args.lake, args.stack)
     # A stack hears of new files by itself, and listing its bucket would be slow.
     if not deployment.ports.remote and (strays := find_strays(deployment)):

@@ -23,6 +23,7 @@ _HOST_FOLDER = re.compile(r"(?:localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+)(?::\d+)?")
 _SURELY_HOST = re.compile(
     r"www\..+\..+|localhost|.+:\d+|\d+(\.\d+){3}|.+\.(com|org|net|edu|gov|io|example|(com?|org|ac|gov)\.[a-z]{2})"
 )
+_ADDED = re.compile(r"(/index)?\.html$|/$")
 NO_URL = (
     "no URL: it has no saved-from comment or canonical link, and is in no folder named after its host;"
     " give --base-url"
@@ -42,17 +43,23 @@ class _Clues(NamedTuple):
     canonical: str | None = None
     placed: str | None = None
     """What the file's place says."""
+    is_absolute: bool = False
+    """The canonical link owes nothing to the place."""
 
 
 def origins(pages: Sequence[SavedPage], base_url: str | None) -> Iterator[Origin]:
     """One for each page."""
     clues = [_clues(page, base_url) for page in pages]
+    clues = [_respelled(clue) for clue in (clues if base_url else _with_stated_schemes(clues))]
     # Every page of a listing may name the first as canonical. Copies from other days have the same name.
     claims = defaultdict(set)
     for page, clue in zip(pages, clues, strict=True):
-        claims[clue.canonical or clue.placed].add(clue.placed or page.path.name.removesuffix(".gz"))
+        for url in (clue.canonical, clue.placed):
+            claims[url].add(clue.placed or page.path.name.removesuffix(".gz"))
     for clue in clues:
-        is_own = clue.canonical and not base_url and len(claims[clue.canonical]) == 1
+        # A query in a file's name is surely from its URL, and is what canonical links leave out.
+        trusts_place = base_url or "?" in (clue.placed or "")
+        is_own = clue.canonical and not trusts_place and len(claims[clue.canonical]) == 1
         url = clue.saved_from or (clue.canonical if is_own else clue.placed)
         yield Origin(url, None if url else SHARED_URL if clue.canonical else NO_URL)
 
@@ -66,15 +73,30 @@ def _clues(page: SavedPage, base_url: str | None) -> _Clues:
     if comment and (saved_from := _usable(comment[1])):
         return _Clues(saved_from)
     placed = _under(base_url, page.path.relative_to(page.root).parts) if base_url else _in_mirror(page, start)
-    canonical = _canonical(start, placed)
-    return _Clues(None, canonical, placed and _respelled(placed, canonical, keep_scheme=bool(base_url)))
-
-
-def _canonical(start: bytes, placed: str | None) -> str | None:
     document = html.parse(start)
     if (link := _CANONICAL.first(document)) is None or not (href := str(link.attr("href") or "").strip()):
-        return None
-    return _usable(urls.resolve(html.base_url(document, placed or "about:blank"), href) or "")
+        return _Clues(placed=placed)
+    absolute, relative = (
+        _usable(urls.resolve(html.base_url(document, url or "about:blank"), href) or "")
+        for url in (None, placed)
+    )
+    return _Clues(None, absolute or relative, placed, bool(absolute))
+
+
+def _with_stated_schemes(clues: Sequence[_Clues]) -> Iterator[_Clues]:
+    """A mirror's folders have no scheme, so a host gets that of its canonical links."""
+    stated = (urls.origin_of(clue.canonical) for clue in clues if clue.canonical and clue.is_absolute)
+    known = {origin.partition("://")[2]: origin for origin in sorted(set(stated))}
+
+    def restated(url: str | None) -> str | None:
+        if url is None:
+            return None
+        origin = urls.origin_of(url)
+        return known.get(origin.partition("://")[2], origin) + url.removeprefix(origin)
+
+    for clue in clues:
+        canonical = clue.canonical if clue.is_absolute else restated(clue.canonical)
+        yield clue._replace(canonical=canonical, placed=restated(clue.placed))
 
 
 def _in_mirror(page: SavedPage, start: bytes) -> str | None:
@@ -107,13 +129,11 @@ def _under(base: str, parts: Sequence[str]) -> str | None:
     return _usable(re.sub(r"/index\.html(?=\?|$)", "/", f"{base.removesuffix('/')}/{path}"))
 
 
-def _respelled(placed: str, canonical: str | None, keep_scheme: bool) -> str:
-    """A file's name loses the scheme, and may gain .html or index.html. The canonical link can tell."""
-
-    def stem(url: str) -> str:
-        return re.sub(r"(/index)?\.html$|/$", "", url if keep_scheme else url.partition("://")[2])
-
-    return canonical if canonical and stem(canonical) == stem(placed) else placed
+def _respelled(clue: _Clues) -> _Clues:
+    """A file's name may have gained .html or index.html. The canonical link can tell."""
+    if clue.placed and clue.canonical and _ADDED.sub("", clue.placed) == _ADDED.sub("", clue.canonical):
+        return clue._replace(placed=clue.canonical)
+    return clue
 
 
 def _usable(text: str) -> str | None:
