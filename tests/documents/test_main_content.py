@@ -153,6 +153,13 @@ def test_a_few_words_between_a_header_and_a_footer_are_content():
     assert main_content(f"{TOP}<div>Back at two.</div>{BOTTOM}<script></script>") == "Back at two."
 
 
+def test_comments_go_from_under_an_article_and_stay_in_a_thread():
+    comments = "".join(f'<div class="comment"><p>{prose(f"reply {n}", 3)}</p></div>' for n in range(30))
+    article = CONTENT["article"] + f"<p>{prose('endings', 9)}</p>"
+    assert main_content(f"<article>{article}</article><div>{comments}</div>") == whole(article)
+    assert whole(comments) in main_content(f"<h1>Why rye?</h1><p>Just asking.</p><div>{comments}</div>")
+
+
 def test_the_forest_agrees_with_walking_each_tree_for_each_unit():
     model = json.loads(MODEL_FILE.read_bytes())
     chance = random.Random(1)

@@ -9,13 +9,14 @@ from pagelake.extraction.documents.layout import Layout, running
 
 SMALL = 1500
 """Characters. So little text gives the model too little to compare."""
+_WHOLE_TEXT = 2500
 _SURE = 0.8
 _MOSTLY = 0.85
 _HALF = 0.5
 _LITTLE = 0.1
 _HARDLY = 0.02
 
-_MAIN, _MANUAL = hints.BIT["<main>"], hints.BIT["manual"]
+_MAIN, _MANUAL, _COMMENT = hints.BIT["<main>"], hints.BIT["manual"], hints.BIT["comment"]
 _CLUTTER = hints.FURNITURE | hints.bits("comment action undisplayed hidden banner header <header> <form>")
 _TEASERS = hints.bits("card product review slider")
 
@@ -29,6 +30,7 @@ def choose(layout: Layout, chances: Sequence[float]) -> list[bool]:
     for index in _passed_over(layout, kept, main):
         kept[index] = True
     _keep_headings(layout, kept)
+    _drop_comments(layout, chances, kept)
     return kept
 
 
@@ -56,7 +58,7 @@ def _marked_as_furniture(
     layout: Layout, chances: Sequence[float], kept: list[bool], main: range | None
 ) -> list[int]:
     """Kept units that their classes, or a place outside the landmark that holds the title, speak against."""
-    taken = list(compress(range(len(kept)), kept))
+    taken = _taken(kept)
     inside = main if main and layout.top in main else range(len(kept))
     marked = [
         index
@@ -87,6 +89,10 @@ def _passed_over(layout: Layout, kept: list[bool], main: range | None) -> list[i
     return [index for index in plain if units[index].tag == "table" and taken[0] < index < taken[-1]]
 
 
+def _taken(kept: list[bool]) -> list[int]:
+    return list(compress(range(len(kept)), kept))
+
+
 def _size(layout: Layout, indexes: list[int]) -> int:
     return sum([layout.units[index].size for index in indexes])
 
@@ -115,6 +121,14 @@ def _region(layout: Layout, kept: list[bool]) -> tuple[Sequence[int], bool]:
 
 def _reads_as_text(unit: Unit) -> bool:
     return 2 * unit.linked < unit.size and not phrases.phrases_in(unit.text) & phrases.LEGAL
+
+
+def _drop_comments(layout: Layout, chances: Sequence[float], kept: list[bool]) -> None:
+    """Under a text that stands by itself, comments are an addition. In a thread they are the text."""
+    comments = [index for index, found in enumerate(layout.hints) if found & _COMMENT and kept[index]]
+    if comments and _size(layout, _taken(kept)) - _size(layout, comments) > _WHOLE_TEXT:
+        for index in comments:
+            kept[index] = chances[index] >= _SURE
 
 
 def _keep_headings(layout: Layout, kept: list[bool]) -> None:
