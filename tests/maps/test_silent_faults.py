@@ -73,3 +73,12 @@ def test_a_match_below_the_depth_of_the_tree_is_no_missing_value(field):
 
 def test_a_constant_may_stand_under_params():
     assert value("", source={"type": "constant", "params": {"value": 3}}) == 3
+
+
+@pytest.mark.parametrize(
+    "test",
+    ['g["@type"] == "Product"', "g.name=='Lamp'", 'g["@type"] == "Product" && g.name != "g.name == "'],
+)
+def test_an_item_that_lacks_the_key_does_not_stop_a_filter(test):
+    graph = '{"@graph": [{"@id": "#logo"}, {"@type": []}, {"@type": "Product", "name": "Lamp", "sku": 7}]}'
+    assert value(json_ld(graph), json=f'data["@graph"].filter(g, {test})[0].sku') == 7

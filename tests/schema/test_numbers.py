@@ -207,3 +207,9 @@ def test_abbreviated_numbers_are_never_read_as_their_digits(length):
                 locale,
                 text,
             )
+
+
+def test_a_field_of_a_schema_may_state_its_locale():
+    assert converted("1.299", {"type": "number", "x-locale": "de-DE"}, locale="en-US") == 1299
+    with pytest.raises(ValueError, match="not a known locale"):
+        converted("1", {"type": "number", "x-locale": "german"})

@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 MAX_LENGTH = 10_000
@@ -18,6 +18,7 @@ _KEY = re.compile(r"""\.(\w+)\b(?!\s*\()|\[["']([^"'\\]+)["']\]""")
 _COPYING_MACRO = re.compile(r"\.\s*(?:map|optMap|optFlatMap)\s*\(\s*(\w+)\s*,")
 _SPLICE = re.compile(rf"\.\s*(replace|join)\s*\(\s*(?:({_STRING})\s*(?:,\s*({_STRING})\s*)?[,)]|(\)))?")
 _DIVISION = re.compile(rf"{_STRING}|//.*|\b(?:size|u?int)\([^()]*\)\s*/|/")
+_FILTER = re.compile(r"\.\s*filter\s*\(\s*(\w+)\s*,")
 _BRACKET = re.compile(rf"{_STRING}|[()]")
 _UNSAFE_CHARACTER = re.compile("[\0\ud800-\udfff]")
 
@@ -34,8 +35,8 @@ class CelLimitError(CelError):
 
 
 class Expression:
-    def __init__(self, source: str, variables: Iterable[str], exact_division: bool = False) -> None:
-        """`exact_division` is for JSON, which writes 20 and 20.5 for one field: `/` then never truncates."""
+    def __init__(self, source: str, variables: Iterable[str], over_json: bool = False) -> None:
+        """`over_json`: the values are a page's, so no schema says which are whole or present."""
         if len(source) > MAX_LENGTH:
             raise ValueError(f"a CEL expression may have at most {MAX_LENGTH:,} characters")
         if math.prod(_growth_factors(source)) > MAX_GROWTH:
@@ -46,8 +47,8 @@ class Expression:
         names = tuple(sorted(variables))
         self.source = source
         self._program = _compile(source, names)
-        if exact_division and (exact := _DIVISION.sub(_exactly, source)) != source:
-            self._program = _compile(exact, names)
+        if over_json and (adapted := _for_json(source)) != source:
+            self._program = _compile(adapted, names)
         self._keys = _named_keys(source, names)
         self._repeated_keys = _named_keys(" ".join(_copied_in_loops(source, names)), names)
 
@@ -77,8 +78,18 @@ class Expression:
             raise CelLimitError(f"{self.source} copies a large value once for each item of a list")
 
 
-def _exactly(match: re.Match[str]) -> str:
-    return "* 1.0 /" if match[0] == "/" else match[0]
+def _for_json(source: str) -> str:
+    """`/` keeps the fraction, and a filter's `==` is false, not an error, for an item that lacks the key."""
+    source = _DIVISION.sub(lambda match: "* 1.0 /" if match[0] == "/" else match[0], source)
+    for item in set(_FILTER.findall(source)):
+        compared = rf"{_STRING}|(?<![\w.]){item}(?:\.(?P<name>\w+)|\[(?P<quoted>{_STRING})\])(?=\s*==)"
+        source = re.sub(compared, partial(_null_if_absent, item), source)
+    return source
+
+
+def _null_if_absent(item: str, match: re.Match[str]) -> str:
+    key = match["quoted"] or (match["name"] and f'"{match["name"]}"')
+    return f"{item}[?{key}].orValue(dyn(null))" if key else match[0]
 
 
 def _compile(source: str, variables: tuple[str, ...]) -> Any:

@@ -34,9 +34,20 @@ _ASSERTIONS = {
     *("minItems", "maxItems", "uniqueItems", "minContains", "maxContains", "minProperties", "maxProperties"),
     *("contentEncoding", "contentMediaType"),
 }
-_OURS = {"x-key", "x-computed", "x-context", "x-from", "x-transform", "x-unit", "x-format", "x-timezone"}
+_OURS = {
+    "x-key",
+    "x-computed",
+    "x-context",
+    "x-from",
+    "x-transform",
+    "x-unit",
+    "x-format",
+    "x-timezone",
+    "x-locale",
+}
 _KEYWORDS = _ONE_SCHEMA | _SCHEMA_LIST | _SCHEMA_MAP | _DROPPED | _ANNOTATIONS | _ASSERTIONS | _OURS
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
+_MEANT_KEYWORDS = {"x-default": "default"} | {each.removeprefix("x-"): each for each in _OURS}
 _MEANT_TYPES = {
     **dict.fromkeys(("float", "double", "decimal", "money"), "number"),
     **dict.fromkeys(("datetime", "date-time", "timestamp"), "string with format: date-time"),
@@ -147,7 +158,7 @@ def _check_keyword(keyword: str, path: Path) -> None:
         return
     foreign = keyword.startswith("x-")
     candidates = _OURS if foreign else _KEYWORDS
-    meant = "default" if keyword == "x-default" else nearest(keyword, candidates, 0.8 if foreign else 0.7)
+    meant = _MEANT_KEYWORDS.get(keyword) or nearest(keyword, candidates, 0.8 if foreign else 0.7)
     if meant:
         raise Problem(f'unknown keyword "{keyword}"; did you mean "{meant}"?', (*path, keyword))
     if not foreign:

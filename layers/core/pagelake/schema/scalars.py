@@ -9,6 +9,7 @@ from typing import Any
 from pagelake import urls
 from pagelake.config.wording import nearest
 from pagelake.schema.hints import MACHINE, NO_HINTS, Hints
+from pagelake.schema.locales import load_locale
 from pagelake.schema.plain import ConversionError, plain, plain_text
 from pagelake.schema.shapes import Shape
 
@@ -47,7 +48,7 @@ def scalar_converter(shape: Shape) -> Converter:
     if shape.type == "json":
         return lambda value, _: plain(value)
     if parser := _parser(shape):
-        return _parsing(parser, shape.keywords.get("x-format"))
+        return _parsing(parser, shape.keywords.get("x-format"), _own_locale(shape))
     if shape.keywords.get("format") in ("uri", "iri"):
         return _to_url
     return _choosing(shape.keywords["enum"]) if "enum" in shape.keywords else _to_text
@@ -68,6 +69,17 @@ def _check_keywords(shape: Shape) -> None:
         raise shape.problem("format", f'unknown format "{name}"; did you mean "{meant}"?')
     if "%" in name:
         raise shape.problem("format", "a date's pattern goes in x-format, beside format: date or date-time")
+
+
+def _own_locale(shape: Shape) -> str | None:
+    if "x-locale" not in shape.keywords:
+        return None
+    name = str(shape.keywords["x-locale"])
+    try:
+        load_locale(name)
+    except ConversionError as error:
+        raise shape.problem("x-locale", f"values {error}") from None
+    return name
 
 
 def _parser(shape: Shape) -> _Parser | None:
@@ -102,7 +114,7 @@ def _parser(shape: Shape) -> _Parser | None:
     return _read_boolean if kind == "boolean" else None
 
 
-def _parsing(parse: _Parser, pattern: str | None) -> Converter:
+def _parsing(parse: _Parser, pattern: str | None, own_locale: str | None) -> Converter:
     @lru_cache(maxsize=2048)  # a listing repeats its prices, ratings and dates
     def read(text: str, own: Hints, locale: str | None) -> Any:
         text = " ".join(text.split())
@@ -113,7 +125,7 @@ def _parsing(parse: _Parser, pattern: str | None) -> Converter:
 
     def convert(value: Any, reading: Reading) -> Any:
         if isinstance(value, str):
-            return read(value, getattr(value, "hints", NO_HINTS), reading.locale)
+            return read(value, getattr(value, "hints", NO_HINTS), own_locale or reading.locale)
         if isinstance(value, list | tuple):
             return convert(_single(value), reading)
         return read(_to_text(value, reading) or "", MACHINE, None)

@@ -1,6 +1,7 @@
 """Turns what a selector matched into a value: empty text if it is blank, and None if it is not there."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pagelake import html, urls
@@ -28,7 +29,7 @@ def reader(accessor: Accessor | None, selector: html.Selector, resolves: bool) -
             f"{selector.expression!r} gives text, and an accessor of type {accessor.type} needs an element"
         )
     if name := selector.attribute:
-        return lambda match, visit: _attribute_value(name, match, visit, resolves)
+        return partial(_attribute_value, name, resolves)
     from_node = _node_reader(accessor, resolves)
     if selector.kind == "css" and not selector.gives_text:
         return from_node
@@ -39,7 +40,7 @@ def reader(accessor: Accessor | None, selector: html.Selector, resolves: bool) -
         if isinstance(match, html.Node):
             return from_node(match, visit)
         if isinstance(match, html.Attribute):
-            return _attribute_value(match.name, match, visit, resolves)
+            return _attribute_value(match.name, resolves, match, visit)
         return _number(match) if isinstance(match, float) else match
 
     return read
@@ -62,12 +63,12 @@ def _node_reader(accessor: Accessor, resolves: bool) -> Read:
 
     def attribute(node: Any, visit: Visit) -> str | None:
         written = node.attr(name) if isinstance(node, html.Element) else None
-        return written and _attribute_value(lowered, written, visit, resolves)
+        return written and _attribute_value(lowered, resolves, written, visit)
 
     return attribute
 
 
-def _attribute_value(name: str, written: str, visit: Visit, resolves: bool) -> str | None:
+def _attribute_value(name: str, resolves: bool, written: str, visit: Visit) -> str | None:
     value = written.strip()
     if not value:
         return value

@@ -22,7 +22,7 @@ class FromJson:
     ) -> None:
         """`of_item`: the scope is the JSON itself. `spread`: each element of an array is a match."""
         self.description = f"json {expression}"
-        self._expression = cel.Expression(expression, ["data"], exact_division=True)
+        self._expression = cel.Expression(expression, ["data"], over_json=True)
         self._reads_response = not holders and not variable
         self._holders = holders or [(_SCRIPTS if variable else _JSON_LD, None)]
         self._variable = variable
