@@ -22,7 +22,7 @@ from pagelake.schema.schema import Schema
 
 
 def fill(lake: Path, hosts: int, pages: int, jobs: int) -> None:
-    """One page in twenty fails."""
+    """One page in twenty is skipped."""
     ports = local_ports(lake)
     generation = publish(ports, {"schemas/product.json": json.dumps(PRODUCT).encode()}).generation
     columns = Schema("product", PRODUCT).columns
@@ -35,7 +35,7 @@ def fill(lake: Path, hosts: int, pages: int, jobs: int) -> None:
                 record = dict(zip(FIELDS, (f"S{number}", "Kettle", "Acme", 9.5, 5), strict=True))
                 extraction = Extraction(rows=[Row(record, "product", "data_map")], mapped=True)
                 if number % 20 == 0:
-                    extraction = Extraction("failed", f"HTTP 50{number % 3}", mapped=True)
+                    extraction = Extraction("skipped", f"redirected to {url}/")
                 capture = Capture(url, job.id, began + number / 100, final_url=url, http_status=200)
                 batch.add(capture, Address(key, number, 1), extraction)
             batch.commit(ports)
@@ -46,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the lake is made in it, unless it has one")
     parser.add_argument("--hosts", type=int, default=100_000)
-    parser.add_argument("--pages", type=int, default=100_000, help="of each job")
+    parser.add_argument("--pages", type=int, default=500_000, help="of each job")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--fill", action="store_true", help="only make the lake")
     args = parser.parse_args()

@@ -8,6 +8,7 @@ import pytest
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from pagelake.local.laptop import local_ports
 from pagelake.operations.importing import storing
 from pagelake.operations.importing.files import find_files
 from pagelake.operations.importing.saved_urls import NO_URL, SHARED_URL, origins
@@ -74,7 +75,7 @@ def test_an_import_that_dies_after_storing_doubles_nothing(shop, tmp_path, monke
     write(tmp_path, {"a.warc.gz": warc(("a", 1, "A"), ("b", 1, "B"))})
     with monkeypatch.context() as patch:
         patch.setattr(storing.Admission, "confirm", die)
-        assert "the same command goes on" in shop.cli("import", tmp_path / "a.warc.gz").err
+        assert "The same command goes on" in shop.cli("import", tmp_path / "a.warc.gz").err
     assert not json.loads(shop.cli("status", "--json").out)["finished"]
     assert shop.cli("import", tmp_path / "a.warc.gz").code == 0
     assert shop.column(HISTORY) == ["A", "B"] and shop.cli("status").code == 0
@@ -160,6 +161,7 @@ def test_files_put_under_raw_by_hand_are_noticed_and_read_once(shop):
             None,
             ["http://127.0.0.1:8000/", "http://127.0.0.1:8000/user_files/%C3%A9%20%231.html"],
         ),
+        ({"a.example/k": "<h1>K", "a.example/README.md": "<h1>R"}, None, ["https://a.example/k"]),
         ({"pages.old/k.html": "<p>", "v1.2/k.html": "<p>"}, None, [NO_URL] * 2),
         ({"laden.de/k.html": "<p>", "laden.de/robots.txt": ""}, None, ["https://laden.de/k.html"]),
         ({"shop.example/K.html": "<p>", "shop.example/K-Dateien/x.css": ""}, None, [NO_URL]),
@@ -181,3 +183,20 @@ def test_a_page_past_the_size_limit_is_refused(tmp_path, monkeypatch):
     assert [each.capture.reason for each in read_files(files, None, 0)] == [
         "the page is larger than 1000 bytes"
     ]
+
+
+def test_two_imports_at_once_put_a_page_in_one_job(tmp_path, monkeypatch):
+    state, files = (
+        local_ports(tmp_path / "lake").state,
+        find_files([write(tmp_path / "in", {"k.html": SAVED})]),
+    )
+    create_many = state.create_many
+
+    def overtaken(items):
+        monkeypatch.undo()
+        storing.Admission(state, "quick", list(read_files(files, None, 9)))
+        return create_many(items)
+
+    monkeypatch.setattr(state, "create_many", overtaken)
+    slow = storing.Admission(state, "slow", list(read_files(files, None, 9)))
+    assert [capture.job_id for capture in slow.captures] == ["quick"]

@@ -43,7 +43,10 @@ def report(tmp_path_factory):
         count_call(stored.ports, "day-3", "shop.example", "extract", reply)
     assert lake.cli("report", "-o", lake.folder / "report.html").code == 0
     text = (lake.folder / "report.html").read_text()
-    assert lake.cli("report").out == text
+    # Health is judged the same when there are too many hosts to list in its queries.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pagelake.operations.health_queries.MOST_LISTED_HOSTS", 0)
+        assert lake.cli("report").out == text
     return text
 
 

@@ -11,6 +11,8 @@ from pagelake.frontier.reopen import reopen_failed
 from pagelake.frontier.wakeups import urls_partition
 from pagelake.local.laptop import local_ports
 from pagelake.ports import Item, update
+from tests.model import shop as model_shop
+from tests.support.claude import KEY, Claude
 from tests.support.lake import page
 from tests.support.site import Reply
 
@@ -85,3 +87,16 @@ def test_an_entry_keeps_its_place_and_stays_without_credentials(tmp_path, failed
     failed = [Entry(url, context={"k": "v"}), Entry("http://shop.example/long-ago")]
     assert reopen_failed(ports, Policy(job, Config()), failed) == {"forgotten": 1}
     assert [Entry.of(each) for each in ports.state.scan_due(item.partition)] == [Entry(url, **place)]
+
+
+def test_a_job_stopped_by_its_model_budget_says_so_and_goes_on_with_more(lake, site, monkeypatch):
+    monkeypatch.setenv("TEST_MODEL_KEY", KEY)
+    pages = {number: model_shop.old_page(number) for number in range(3)}
+    with Claude(model_shop.reader) as claude:
+        model_shop.configure(lake, "llm").write("pagelake.yaml", claude.settings(budget={"calls": 1}))
+        assert model_shop.run(lake, site, pages).code == 1
+        status = lake.cli("status")
+        assert status.code == 1 and ": stopped" in status.out and "raise model.budget.calls" in status.out
+        lake.write("pagelake.yaml", claude.settings())
+        assert lake.cli("retry").code == 0
+    assert (len(lake.titles()), len(claude.requests), len(site.paths)) == (3, 3, 3)

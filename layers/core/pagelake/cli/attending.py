@@ -1,13 +1,9 @@
 """What the commands that name a job, or see one to its end, have in common."""
 
 import argparse
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from pagelake.catalog.store import read_head
 from pagelake.cli.progress import progress, say
-from pagelake.errors import PagelakeError
 from pagelake.frontier.jobs import Job
 from pagelake.operations.finishing import finish_job
 from pagelake.ports import Deployment
@@ -36,16 +32,3 @@ def publish_if_given(deployment: Deployment, args: argparse.Namespace) -> None:
 def attend(deployment: Deployment, job: Job) -> None:
     with progress(deployment, job.id) as on_tick:
         finish_job(deployment, job, on_tick)
-
-
-@contextmanager
-def resumable(command: str) -> Iterator[None]:
-    """Turns Ctrl-C, SIGTERM and errors into a message that says how to go on."""
-    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    try:
-        yield
-    except (KeyboardInterrupt, PagelakeError, OSError) as error:
-        cause = "interrupted" if isinstance(error, KeyboardInterrupt) else f"stopped: {error}"
-        raise PagelakeError(f"{cause}. Nothing is lost: {command} goes on from here.") from None
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -1,7 +1,7 @@
 import argparse
 
-from pagelake.cli.attending import add_job_argument, attend, resumable
-from pagelake.cli.progress import print_summary, say
+from pagelake.cli.attending import add_job_argument, attend
+from pagelake.cli.progress import print_summary, resumable, say
 from pagelake.deployment import open_deployment
 from pagelake.operations.finishing import cancel
 from pagelake.operations.job_names import find_job
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     cancel(deployment, job)
     say(f"Cancelled job {job.id}." + " Its waiting URLs end as skipped." * (job.kind == "fetch"))
-    with resumable(f"`pagelake cancel {job.id}`"):
+    with resumable(f"`pagelake cancel {job.id}` goes on from here."):
         attend(deployment, job)
     if job.kind != "reprocess":
         print_summary(summarise(deployment, job.id))

@@ -5,8 +5,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from pagelake import urls
-from pagelake.cli.attending import attend, publish_if_given, resumable
-from pagelake.cli.progress import print_summary, say
+from pagelake.cli.attending import attend, publish_if_given
+from pagelake.cli.progress import print_summary, resumable, say
 from pagelake.deployment import open_deployment
 from pagelake.errors import UsageError
 from pagelake.frontier.jobs import Job, has_ended, mark_ended
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         )
     deployment = open_deployment(args.config, args.lake, args.stack, create=bool(args.paths))
     publish_if_given(deployment, args)
-    with resumable("the same command"):
+    with resumable("The same command goes on from here."):
         jobs = _store(deployment, files, args) if args.paths else _adopt(deployment)
         for job in jobs:
             if job is jobs[0] or not has_ended(deployment.ports, job.id):

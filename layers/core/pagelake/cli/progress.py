@@ -1,10 +1,12 @@
 """Tells the user, on standard error, how a job is going and how it went."""
 
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from pagelake.errors import PagelakeError
 from pagelake.frontier.tally import read_tally
 from pagelake.operations.summary import Summary
 from pagelake.ports import Deployment
@@ -31,6 +33,19 @@ def progress(deployment: Deployment, job_id: str) -> Iterator[Callable[[], None]
             bar.update(counts["done"] - bar.n)
 
         yield tick
+
+
+@contextmanager
+def resumable(advice: str) -> Iterator[None]:
+    """Turns Ctrl-C, SIGTERM and errors into an error that says how to go on."""
+    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        yield
+    except (KeyboardInterrupt, PagelakeError, OSError) as error:
+        cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else f"Stopped: {error}"
+        raise PagelakeError(printable(f"{cause}. Nothing is lost. {advice}")) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _logger(deployment: Deployment, job_id: str) -> Callable[[], None]:

@@ -1,8 +1,8 @@
 import argparse
 from collections.abc import Iterator
 
-from pagelake.cli.attending import add_job_argument, attend, publish_if_given, resumable
-from pagelake.cli.progress import print_summary, say
+from pagelake.cli.attending import add_job_argument, attend, publish_if_given
+from pagelake.cli.progress import print_summary, resumable, say
 from pagelake.deployment import open_deployment
 from pagelake.frontier.frontier import KEEP_MARKS_SECONDS
 from pagelake.frontier.jobs import Job
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     retry = start_retry(deployment, job, include_gone=not args.skip_gone)
     for line in _plan(job, retry):
         say(line)
-    with resumable(f"`pagelake retry {job.id}`"):
+    with resumable(f"`pagelake retry {job.id}` goes on from here."):
         attend(deployment, job)
     summary, standing = summarise(deployment, job.id), standing_of(deployment.ports, job)
     summary.ended = standing.is_over

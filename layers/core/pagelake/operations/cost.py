@@ -9,7 +9,7 @@ from pagelake.catalog.snapshots import Snapshots
 from pagelake.frontier.jobs import Job
 from pagelake.frontier.policy import Policy
 from pagelake.model.usage import read_usage
-from pagelake.operations.rows import all_rows
+from pagelake.operations.rows import query_rows
 from pagelake.ports import Deployment, State
 from pagelake.tables.sql import literal
 
@@ -50,7 +50,7 @@ class Charge(NamedTuple):
 
 def stack_charges(deployment: Deployment, job: Job) -> list[Charge]:
     """What a stack bills for the job's requests and time, or would. Storage and queries are left out."""
-    [size] = all_rows(
+    [size] = query_rows(
         deployment,
         "SELECT count(*) AS hosts, CAST(sum(n) AS bigint) AS pages, CAST(sum(drawn) AS bigint) AS drawn,"
         " max(n) AS most, max_by(page_host, n) AS largest, (SELECT count(DISTINCT raw_key) FROM pages"

@@ -2,17 +2,18 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pagelake.catalog.snapshots import Snapshots
 from pagelake.errors import ConfigError
 from pagelake.frontier.jobs import Job, load_job
 from pagelake.operations import health_queries as queries
 from pagelake.operations.health_trends import (
+    LEAST_SIGNIFICANT,
     Change,
     Share,
     emptied,
@@ -22,15 +23,12 @@ from pagelake.operations.health_trends import (
     pooled,
     vanished,
 )
-from pagelake.operations.results import query_rows
+from pagelake.operations.rows import Row, query_rows, stream_rows
 from pagelake.ports import Deployment
 from pagelake.tables.layout import RECORDS
 
 MEMORY = timedelta(days=30)
-_HOSTS_PER_QUERY = 500  # Athena takes 256 KB of SQL
 _LEAST_PAIRED_ROWS = 5
-
-Row = dict[str, Any]
 
 
 class HostProblem(NamedTuple):
@@ -54,11 +52,11 @@ def check_health(deployment: Deployment, job_id: str) -> list[HostProblem]:
     hosts = [host for host in hosts if host["page_host"]] or hosts
     problems = [problem for host in hosts if (problem := _outright_problem(host))]
     failing = {problem.host for problem in problems}
-    known = [h["page_host"] for h in hosts if h["mapped"] and h["others"] and h["page_host"] not in failing]
+    comparable = (h for h in hosts if h["mapped"] and h["others"] and h["most_rows"] >= LEAST_SIGNIFICANT)
+    known = [host["page_host"] for host in comparable if host["page_host"] not in failing]
     if known and (job := load_job(deployment.ports.state, job_id)):
-        for start in range(0, len(known), _HOSTS_PER_QUERY):
-            for table, writers in _tables(deployment, job, known[start : start + _HOSTS_PER_QUERY]).items():
-                problems += _collapses(deployment, job, table, writers)
+        for table, writers in _tables(deployment, job, known).items():
+            problems += _collapses(deployment, job, table, writers)
     return sorted(dict.fromkeys(problems), key=lambda problem: problem.host)
 
 
@@ -91,7 +89,9 @@ def _tables(deployment: Deployment, job: Job, hosts: Sequence[str]) -> dict[_Tab
                 tables[table][host] = None
             if not all(action.extractor.schemas for action in actions):
                 schemaless.append(host)
-    for row in query_rows(deployment, queries.sample_records(job.id, schemaless)) if schemaless else ():
+    for row in (
+        _rows_of(schemaless, deployment, queries.sample_records(job.id, schemaless)) if schemaless else ()
+    ):
         names = tuple(json.loads(row["record"]))
         tables[_Table(RECORDS, names, tuple(map(queries.key_is_filled, names)))][row["page_host"]] = None
     return {table: list(writers) for table, writers in tables.items()}
@@ -101,17 +101,23 @@ def _collapses(
     deployment: Deployment, job: Job, table: _Table, hosts: Sequence[str]
 ) -> Iterator[HostProblem]:
     since = datetime.fromtimestamp(job.created_at, UTC) - MEMORY
-    paired = query_rows(deployment, queries.same_urls(job.id, hosts, since, table.name, table.tests))
-    unpaired = list(hosts)
+    paired = _rows_of(hosts, deployment, queries.same_urls(job.id, hosts, since, table.name, table.tests))
+    unpaired = set(hosts)
     for host, group in groupby(paired, lambda row: row["page_host"]):
         ages = list(group)
         yield from _against_same_urls(host, table, ages)
         if max(age["now_paired"] for age in ages) >= _LEAST_PAIRED_ROWS:
             unpaired.remove(host)
     if unpaired:
-        sections = query_rows(deployment, queries.same_sections(unpaired, since, table.name, table.tests))
+        sql = queries.same_sections(job.id, sorted(unpaired), since, table.name, table.tests)
+        sections = _rows_of(unpaired, deployment, sql)
         for (host, _), jobs in groupby(sections, lambda row: (row["page_host"], row["folder"])):
             yield from _against_same_section(host, table, job.id, list(jobs))
+
+
+def _rows_of(hosts: Iterable[str], deployment: Deployment, sql: str) -> Iterator[Row]:
+    wanted = set(hosts)
+    return (row for row in stream_rows(deployment, sql) if row["page_host"] in wanted)
 
 
 def _against_same_urls(host: str, table: _Table, ages: Sequence[Row]) -> Iterator[HostProblem]:

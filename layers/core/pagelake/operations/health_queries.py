@@ -10,12 +10,15 @@ from pagelake.tables.sql import identifier, is_in, literal
 REMEMBERED_FETCHES = 10
 """A URL's latest fetches are compared however old they are, so that a monthly job has a past too."""
 
+MOST_LISTED_HOSTS = 300
+"""Athena takes 256 KB of SQL."""
+
 _EXTRACTED = "status IN ('ok', 'rejected')"
 _SECTION = "coalesce(regexp_extract(page_url, '^https?://[^/]+/([^/?]*)/[^?]', 1), '')"
 
 
 def outcomes(job_id: str) -> str:
-    """Per host of the job: how its pages ended, and whether any other job had pages of it."""
+    """Per host of the job: how its pages ended, whether other jobs had it, and a bound on their rows."""
     ours = f"job_id = {literal(job_id)}"
     counts = {
         "failed": "status = 'failed'",
@@ -26,7 +29,8 @@ def outcomes(job_id: str) -> str:
     columns = ", ".join(f"count(*) FILTER (WHERE {ours} AND {test}) AS {n}" for n, test in counts.items())
     return (
         f"SELECT page_host, {columns}, count(*) FILTER (WHERE {ours} AND row_count > 0) AS with_rows,"
-        f" count(*) FILTER (WHERE NOT {ours} AND {_EXTRACTED}) AS others"
+        f" count(*) FILTER (WHERE NOT {ours} AND {_EXTRACTED}) AS others,"
+        f" count(*) FILTER (WHERE {ours}) * greatest(max(row_count), 1) AS most_rows"
         f" FROM pages GROUP BY page_host HAVING bool_or({ours}) ORDER BY page_host"
     )
 
@@ -50,7 +54,7 @@ def key_is_filled(name: str) -> str:
 def sample_records(job_id: str, hosts: Sequence[str]) -> str:
     return (
         "SELECT page_host, max(record) AS record FROM records_history"
-        f" WHERE job_id = {literal(job_id)} AND {is_in('page_host', hosts)} GROUP BY page_host"
+        f" WHERE job_id = {literal(job_id)} AND {_among(job_id, hosts)} GROUP BY page_host"
     )
 
 
@@ -69,13 +73,13 @@ def same_urls(job_id: str, hosts: Sequence[str], since: datetime, table: str, te
     same_url = "{0}.page_host = p.page_host AND {0}.page_url = p.page_url AND {0}.job_id = {1}"
     return (
         f"WITH fetches AS (SELECT page_host, page_url, job_id, fetched_at, reject_count FROM pages"
-        f" WHERE {is_in('page_host', hosts)} AND {_EXTRACTED}),"
+        f" WHERE {_among(job_id, hosts)} AND {_EXTRACTED}),"
         " pairs AS (SELECT n.page_host, n.page_url, t.job_id, t.fetched_at, t.reject_count AS then_rejects,"
         " n.reject_count AS now_rejects,"
         " row_number() OVER (PARTITION BY n.page_host, n.page_url ORDER BY t.fetched_at DESC) AS age"
         " FROM fetches AS n JOIN fetches AS t ON n.page_host = t.page_host AND n.page_url = t.page_url"
         f" WHERE n.job_id = {literal(job_id)} AND t.fetched_at < n.fetched_at),"
-        f" filled AS (SELECT page_host, page_url, job_id, {_fills(tests)} {_history(table, hosts)}"
+        f" filled AS (SELECT page_host, page_url, job_id, {_fills(tests)} {_history(table, job_id, hosts)}"
         " GROUP BY page_host, page_url, job_id)"
         f" SELECT p.page_host, age, {', '.join(totals)} FROM pairs AS p"
         f" LEFT JOIN filled AS t ON {same_url.format('t', 'p.job_id')}"
@@ -85,10 +89,12 @@ def same_urls(job_id: str, hosts: Sequence[str], since: datetime, table: str, te
     )
 
 
-def same_sections(hosts: Sequence[str], since: datetime, table: str, tests: Sequence[str]) -> str:
+def same_sections(
+    job_id: str, hosts: Sequence[str], since: datetime, table: str, tests: Sequence[str]
+) -> str:
     """Per host, first folder of the path, and job, newest first: how many rows fill each field."""
     return (
-        f"SELECT page_host, {_SECTION} AS folder, job_id, {_fills(tests)} {_history(table, hosts)}"
+        f"SELECT page_host, {_SECTION} AS folder, job_id, {_fills(tests)} {_history(table, job_id, hosts)}"
         f" AND fetched_at >= {literal(since)} GROUP BY 1, 2, 3 ORDER BY 1, 2, min(fetched_at) DESC"
     )
 
@@ -98,5 +104,12 @@ def _fills(tests: Sequence[str]) -> str:
     return ", ".join(["count(*) AS records", *counts])
 
 
-def _history(table: str, hosts: Sequence[str]) -> str:
-    return f"FROM {identifier(f'{table}_history')} WHERE {is_in('page_host', hosts)}"
+def _history(table: str, job_id: str, hosts: Sequence[str]) -> str:
+    return f"FROM {identifier(f'{table}_history')} WHERE {_among(job_id, hosts)}"
+
+
+def _among(job_id: str, hosts: Sequence[str]) -> str:
+    """Too many hosts to list stand for all of the job's, so the caller must pass over any others."""
+    if len(hosts) <= MOST_LISTED_HOSTS:
+        return is_in("page_host", hosts)
+    return f"page_host IN (SELECT page_host FROM pages WHERE job_id = {literal(job_id)})"

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 # A Poisson test at about 1.5%, which five lost values out of five just pass.
 _DEVIATIONS = 2.2
+LEAST_SIGNIFICANT = math.ceil(_DEVIATIONS**2)
+"""No change among fewer rows or pages than this passes."""
 _LEAST_UNPAIRED_ROWS = 10
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from pagelake.errors import UsageError
 from pagelake.frontier.jobs import Job, has_ended, load_job, recent_jobs
-from pagelake.operations.rows import all_rows
+from pagelake.operations.rows import query_rows
 from pagelake.ports import Deployment
 from pagelake.tables.sql import literal
 
@@ -73,5 +73,5 @@ def _from_pages(deployment: Deployment, condition: str) -> list[Job]:
     return [
         load_job(deployment.ports.state, row["job_id"])
         or Job(row["job_id"], "import", row["began"].replace(tzinfo=UTC).timestamp(), row["job_name"])
-        for row in all_rows(deployment, sql)
+        for row in query_rows(deployment, sql)
     ]

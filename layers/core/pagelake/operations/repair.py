@@ -16,7 +16,7 @@ from pagelake.learn.repair.relearn import Repair, relearn
 from pagelake.learn.writing import rewritten
 from pagelake.operations.learning import with_backups
 from pagelake.operations.reprocess import Reprocessing, start_reprocess
-from pagelake.operations.results import query_rows
+from pagelake.operations.rows import query_rows
 from pagelake.ports import Deployment
 from pagelake.raw.capture import Address
 from pagelake.raw.reader import read_capture

@@ -16,7 +16,7 @@ def stream_rows(deployment: Deployment, sql: str) -> Iterator[Row]:
         yield from batch.to_pylist()
 
 
-def all_rows(deployment: Deployment, sql: str) -> list[Row]:
+def query_rows(deployment: Deployment, sql: str) -> list[Row]:
     return list(stream_rows(deployment, sql))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pagelake import urls
 from pagelake.errors import MissingObjectError, PagelakeError
-from pagelake.operations.rows import Row, all_rows, filled_tables
+from pagelake.operations.rows import Row, filled_tables, query_rows
 from pagelake.ports import Deployment
 from pagelake.raw.capture import Address
 from pagelake.raw.reader import read_capture
@@ -31,7 +31,7 @@ def find_fetches(deployment: Deployment, text: str, job_id: str | None = None) -
     meant, similar = _spellings(text)
     every = [*meant, *similar]
     in_job = f" AND job_id = {literal(job_id)}" if job_id else ""
-    rows = all_rows(
+    rows = query_rows(
         deployment,
         "SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY page_host, page_url"
         " ORDER BY fetched_at DESC, job_id DESC) AS age FROM pages"
@@ -65,7 +65,7 @@ def find_records(deployment: Deployment, fetch: Row, current: bool, most: int) -
     found = {}
     for name, table in filled_tables(deployment.ports).items():
         source = f"{identifier(name)} WHERE" if current else f"{identifier(f'{name}_history')} WHERE"
-        if rows := all_rows(deployment, _select(source, fetch, not current, most)):
+        if rows := query_rows(deployment, _select(source, fetch, not current, most)):
             records = [record_of(name, table, row) for row in rows]
             found[name] = Records(rows[0]["job_id"], rows[0]["_count"], records)
     return found
@@ -73,7 +73,9 @@ def find_records(deployment: Deployment, fetch: Row, current: bool, most: int) -
 
 def find_rejects(deployment: Deployment, fetch: Row, most: int) -> list[Row]:
     rows = (
-        all_rows(deployment, _select(f"{REJECTS} WHERE", fetch, True, most)) if fetch["reject_count"] else []
+        query_rows(deployment, _select(f"{REJECTS} WHERE", fetch, True, most))
+        if fetch["reject_count"]
+        else []
     )
     return [reject_of(row) for row in rows]
 

@@ -8,7 +8,7 @@ from pagelake.frontier.frontier import count_waiting
 from pagelake.frontier.jobs import Job, recent_jobs
 from pagelake.frontier.tally import read_tally
 from pagelake.frontier.work import list_work
-from pagelake.operations.rows import all_rows
+from pagelake.operations.rows import query_rows
 from pagelake.operations.standing import Standing, standing_of
 from pagelake.operations.summary import Summary, summarise
 from pagelake.ports import Deployment, Ports
@@ -83,7 +83,7 @@ def _hosts(
         f" ORDER BY CASE WHEN {is_in('page_host', first)} THEN 0 ELSE 1 END, failed + rejected DESC,"
         f" pages DESC, page_host LIMIT {most}"
     )
-    rows, hosts = all_rows(deployment, sql), {host: HostProgress(host) for host in first}
+    rows, hosts = query_rows(deployment, sql), {host: HostProgress(host) for host in first}
     for row in rows:
         by_status = {status: row[status] for status in STATUSES}
         hosts[row["page_host"]] = HostProgress(row["page_host"], **by_status, rows=row["records"])

@@ -19,6 +19,7 @@ _PAGE_NAME = re.compile(r"\.(x?html?|shtml)(\.gz)?$", re.IGNORECASE)
 _PAGE_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+<(!doctype html|html|head|body)\b", re.I | re.S
 )
+_FRAGMENT_START = re.compile(r"\s*<(title|meta|h1|div|main|p|table|ul|a)[\s>]", re.IGNORECASE)
 # What browsers add to a page's name for the folder of its pictures, scripts and frames.
 _RESOURCES = re.compile(
     r"(.+)[_.-](files|dateien|fichiers|archivos|arquivos|ficheiros|bestanden|file|filer|pliki|soubory|tiedostot)",
@@ -104,6 +105,7 @@ def _sort(page: SavedPage, files: Files) -> None:
     if start.startswith(b"WARC/"):
         return files.warcs.append(page.path)
     # wget names a page after its URL, which may have any ending or none.
-    if _PAGE_START.match(html.decode(start, "")):
+    text = html.decode(start, "")
+    if _PAGE_START.match(text) or (not page.path.suffix and _FRAGMENT_START.match(text)):
         return files.pages.append(page)
     return files.passed_over.append(page.path)

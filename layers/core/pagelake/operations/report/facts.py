@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pagelake.frontier.jobs import Job
 from pagelake.operations.cost import Charge, model_charges, stack_charges
 from pagelake.operations.health_queries import column_is_filled, key_is_filled
-from pagelake.operations.rows import Row, all_rows, filled_tables
+from pagelake.operations.rows import Row, filled_tables, query_rows
 from pagelake.operations.show import record_of, reject_of
 from pagelake.operations.status import Status, read_status
 from pagelake.ports import Deployment
@@ -70,13 +70,13 @@ def _tables(deployment: Deployment, job_id: str, singled_out: Sequence[str]) -> 
             since = min(row["fetched_at"] for row in rows) - _LOOK_BACK
             sql = _fill_query(name, job_id, list(tests.values()), singled_out, since)
             yield TableFacts(
-                name, list(tests), samples, _trends(all_rows(deployment, sql), job_id, len(tests))
+                name, list(tests), samples, _trends(query_rows(deployment, sql), job_id, len(tests))
             )
 
 
 def _samples(deployment: Deployment, name: str, job_id: str) -> list[Row]:
     # Ordered by what looks arbitrary but repeats, so that the rows are of different hosts and pages.
-    return all_rows(
+    return query_rows(
         deployment,
         f"SELECT * FROM {identifier(f'{name}_history')} WHERE job_id = {literal(job_id)}"
         f" ORDER BY row_index, reverse(page_url) LIMIT {SAMPLE_ROWS}",
@@ -122,7 +122,7 @@ def _trends(rows: Sequence[Row], job_id: str, fields: int) -> dict[str | None, l
 def _rejects(deployment: Deployment, job_id: str) -> list[Row]:
     # Errors that differ only in the value that they quote are one kind.
     kind = "page_host, schema_id, kept, regexp_extract(errors[1], '^[^:]*:?[^\"''0-9]*')"
-    rows = all_rows(
+    rows = query_rows(
         deployment,
         "SELECT * FROM (SELECT page_url, schema_id, record, errors, kept,"
         f" count(*) OVER (PARTITION BY {kind}) AS alike,"
