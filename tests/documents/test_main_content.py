@@ -4,9 +4,12 @@ import random
 
 import pytest
 
+from pagelake.extraction.documents.choice import choose
 from pagelake.extraction.documents.forest import Forest
+from pagelake.extraction.documents.layout import Layout
 from pagelake.extraction.documents.main_content import MODEL_FILE, trained_forest
-from tests.support.documents import main_content, prose, whole
+from pagelake.extraction.documents.outline import outline_of
+from tests.support.documents import main_content, page_with, prose, whole
 
 
 def links(*names):
@@ -153,11 +156,14 @@ def test_a_few_words_between_a_header_and_a_footer_are_content():
     assert main_content(f"{TOP}<div>Back at two.</div>{BOTTOM}<script></script>") == "Back at two."
 
 
-def test_comments_go_from_under_an_article_and_stay_in_a_thread():
-    comments = "".join(f'<div class="comment"><p>{prose(f"reply {n}", 3)}</p></div>' for n in range(30))
-    article = CONTENT["article"] + f"<p>{prose('endings', 9)}</p>"
-    assert main_content(f"<article>{article}</article><div>{comments}</div>") == whole(article)
-    assert whole(comments) in main_content(f"<h1>Why rye?</h1><p>Just asking.</p><div>{comments}</div>")
+@pytest.mark.parametrize(
+    ("opening", "expected"), [(prose("bread", 40), 0), ("Just asking.", 30)], ids=["article", "thread"]
+)
+def test_doubtful_comments_go_from_under_an_article_and_stay_in_a_thread(opening, expected):
+    comments = "".join(f'<div class="comment"><p>{prose(n, 3)}</p></div>' for n in range(30))
+    page = page_with(f"<div><h1>Rye</h1><p>{opening}</p></div><div>{comments}</div>")
+    kept = choose(Layout(outline_of([page.document], furniture=False), "Rye"), [0.95] * 2 + [0.7] * 30)
+    assert (kept[:2], sum(kept[2:])) == ([True, True], expected)
 
 
 def test_the_forest_agrees_with_walking_each_tree_for_each_unit():
