@@ -213,3 +213,8 @@ def test_a_field_of_a_schema_may_state_its_locale():
     assert converted("1.299", {"type": "number", "x-locale": "de-DE"}, locale="en-US") == 1299
     with pytest.raises(ValueError, match="not a known locale"):
         converted("1", {"type": "number", "x-locale": "german"})
+
+
+def test_a_number_that_lost_digits_does_not_become_an_id():
+    assert converted(1.2345678901234568e23, {"type": "string"}) is None
+    assert converted(1.5e23, {"type": "number"}) == 1.5e23

@@ -128,7 +128,7 @@ def _parsing(parse: _Parser, pattern: str | None, own_locale: str | None) -> Con
             return read(value, getattr(value, "hints", NO_HINTS), own_locale or reading.locale)
         if isinstance(value, list | tuple):
             return convert(_single(value), reading)
-        return read(_to_text(value, reading) or "", MACHINE, None)
+        return read(str(value) if isinstance(value, float) else _to_text(value, reading) or "", MACHINE, None)
 
     return convert
 
@@ -148,6 +148,8 @@ def _to_text(value: Any, reading: Reading) -> str | None:
         return _to_text(_single(value), reading)
     if isinstance(value, dict):
         raise ConversionError("is not a single value")
+    if isinstance(value, float) and abs(value) >= 2**63:  # a long id that JSON held as a number
+        raise ConversionError("was read as a number, which has lost some of its digits")
     return str(value).lower() if isinstance(value, bool) else str(plain(value))
 
 
