@@ -1,5 +1,6 @@
 """Takes out of a layer what no function uses: as installed, the libraries are far over Lambda's limit."""
 
+import gzip
 import json
 import shutil
 import subprocess
@@ -83,7 +84,7 @@ def _drop_documentation(path: Path) -> None:
     def without(node: dict[str, object]) -> dict[str, object]:
         return node | {"documentation": ""} if isinstance(node.get("documentation"), str) else node
 
-    model = json.loads(igzip.decompress(path.read_bytes()), object_hook=without)
+    model = json.loads(gzip.decompress(path.read_bytes()), object_hook=without)
     path.write_bytes(igzip.compress(json.dumps(model).encode(), mtime=0))
 
 

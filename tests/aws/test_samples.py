@@ -1,6 +1,8 @@
 """Replays events/, twice each, on the source and on what `sam build` made."""
 
 import json
+import subprocess
+import sys
 import time
 
 import pytest
@@ -12,7 +14,6 @@ from pagelake.raw.bundle import Bundle
 from pagelake.raw.capture import Capture
 from pagelake.render import pack
 from tests.aws import shop
-from tests.support.browser import chromium_pack
 from tests.support.code import from_build, from_source
 from tests.support.site import Site
 from tests.support.stack import deployed_stack
@@ -64,7 +65,7 @@ def test_the_built_stack_renders_with_the_lambda_pack_and_does_its_upkeep(tmp_pa
     pages = {**shop.pages(), "/products/5": SHELL % body}
     # With no PATH, no browser of this machine can stand in for the pack.
     with Site(pages) as site, deployed_stack(tmp_path, code=from_build, environment={"PATH": ""}) as stack:
-        stack.deployment.ports.objects.put_file(pack.KEY, chromium_pack())
+        subprocess.run([sys.executable, "-m", "deploy.finish", stack.name], cwd=ROOT, check=True)
         files = {**shop.FILES, "maps/127.0.0.1.yaml": shop.MAP.replace("never", "auto") + "locale: en-US\n"}
         stack.upload(files)
         stack.deployment.publish_config()

@@ -2,12 +2,13 @@
 
 import functools
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
 import playwright
-from isal import igzip
+from isal import isal_zlib
+
+_GZIP = 31
 
 
 @functools.cache
@@ -17,7 +18,6 @@ def unpack_node() -> None:
         node = Path(tempfile.gettempdir(), "pagelake-node")
         # A process that timed out may have left one running, which cannot be written over.
         node.unlink(missing_ok=True)
-        with igzip.IGzipFile(packed) as source, node.open("wb") as target:
-            shutil.copyfileobj(source, target, 2**20)
+        node.write_bytes(isal_zlib.decompress(packed.read_bytes(), _GZIP))
         node.chmod(0o755)
         os.environ["PLAYWRIGHT_NODEJS_PATH"] = str(node)
