@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from pagelake import urls
+from pagelake.cli.attending import publish_if_given
 from pagelake.deployment import open_deployment
 from pagelake.errors import UsageError
 from pagelake.extract.tasks import Selection
@@ -28,11 +29,7 @@ def run(args: argparse.Namespace) -> int:
     if args.since is not None and args.until is not None and args.since >= args.until:
         raise UsageError("--since must be earlier than --until")
     deployment = open_deployment(args.config, args.lake, args.stack)
-    if args.stack or deployment.read_config():
-        deployment.publish_config()
-    else:
-        # Run from the wrong folder, this would turn every mapped page into a plain document.
-        print(f"There is no configuration in {args.config}; the lake's last one applies.", file=sys.stderr)
+    publish_if_given(deployment, args)
     only = Selection(tuple(args.host), tuple(args.job), args.since, args.until)
     if only != Selection():
         import_lean_pyarrow()

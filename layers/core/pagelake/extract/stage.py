@@ -54,7 +54,7 @@ class ExtractStage:
             if not progress.done:
                 self._hand_on(task, progress)
                 return
-        for job_id in {*task.jobs, *progress.jobs}:
+        for job_id in sorted({*task.jobs, *progress.jobs}):
             close_work(self._ports, job_id, [task.work])
 
     def _extract(
@@ -132,7 +132,7 @@ class ExtractStage:
         return any(job and job.kind == "reprocess" and job.cancelled for job in jobs)
 
     def _hand_on(self, task: Task, progress: Progress) -> None:
-        for job_id in {*task.jobs, *progress.jobs}:
+        for job_id in sorted({*task.jobs, *progress.jobs}):
             # Renewed, or the sweep would start a second worker on a long file.
             if find_work(self._ports.state, job_id, task.work):
                 open_work(self._ports, job_id, "extract", {task.work: task.body()})

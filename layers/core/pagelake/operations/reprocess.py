@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pagelake.catalog.publish import advance
 from pagelake.extract.tasks import Selection, Span, Task, is_own_bundle, tally_of
 from pagelake.frontier.jobs import Job, new_job
 from pagelake.frontier.work import close_work, list_work, open_work, send_work
+from pagelake.operations.rows import stream_rows
 from pagelake.ports import Deployment, StoredObject
 from pagelake.raw.capture import RAW_PREFIX
 from pagelake.tables.sql import is_in, literal
@@ -64,7 +65,7 @@ def _selected(deployment: Deployment, only: Selection) -> Iterator[tuple[Span, i
         "SELECT raw_key, min(raw_offset) AS low, max(raw_offset) AS high FROM pages"
         f" WHERE {' AND '.join(_conditions(only))} GROUP BY raw_key ORDER BY raw_key"
     )
-    for row in _rows(deployment, sql):
+    for row in stream_rows(deployment, sql):
         key = row["raw_key"]
         if is_own_bundle(key):
             yield Span.covering(key, row["low"], row["high"]), row["high"] - row["low"]
@@ -90,7 +91,7 @@ def _split(deployment: Deployment, stored: StoredObject) -> Iterator[tuple[Span,
             f"SELECT min(raw_offset) AS cut FROM pages WHERE raw_key = {literal(stored.key)}"
             f" GROUP BY floor(raw_offset / {float(max(TASK_BYTES, stored.size // 1000))}) ORDER BY 1"
         )
-        known = [row["cut"] for row in _rows(deployment, sql)]
+        known = [row["cut"] for row in stream_rows(deployment, sql)]
         # The file may have been replaced since, or have records that share a gzip member.
         if all(0 <= cut < stored.size and _begins_record(deployment, stored.key, cut) for cut in known):
             cuts = known[1:]
@@ -113,8 +114,3 @@ def _packed(parts: Iterable[tuple[Span, int]]) -> Iterator[tuple[Span, ...]]:
             spans, total = [], 0
     if spans:
         yield tuple(spans)
-
-
-def _rows(deployment: Deployment, sql: str) -> Iterator[dict[str, Any]]:
-    for batch in deployment.query(sql):
-        yield from batch.to_pylist()
