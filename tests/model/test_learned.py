@@ -1,11 +1,18 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import orjson
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pagelake.catalog.publish import publish
 from pagelake.config.files import read_folder
 from pagelake.extract.stage import ExtractStage
+from pagelake.extraction.asking.learned import Miss, Params, build
+from pagelake.extraction.asking.shelf import Shelf
+from pagelake.extraction.extractor import Scope
+from pagelake.extraction.page import Page
 from pagelake.frontier.jobs import has_ended, new_job
 from pagelake.local.laptop import local_ports
 from pagelake.local.queues import MemoryQueues
@@ -139,6 +146,32 @@ def test_a_layout_that_gets_no_map_is_paid_for_once(lake, claude, site, answer, 
     assert "20 ok" in lake.cli("reprocess").err
     assert "Look at the heading." in claude.requests[-1]["system"]
     assert prices(lake) == expected(range(20))
+
+
+ODD_TEXTS = st.sampled_from(
+    ["", "h1", "span", "//", "//h1", ":scope", "(", "\ud800", "\0", "a.b", ".", "title", "price", "items",
+     "items.title", "count(//p)", "h1::text", "data", "data.x[", "…", "title.title", "true()", "/"]
+)  # fmt: skip
+ODD_FIELDS = st.fixed_dictionaries(
+    {"name": ODD_TEXTS, "selector": ODD_TEXTS},
+    optional={
+        "many": st.booleans(),
+        **dict.fromkeys(("attribute", "label", "json", "regex", "example"), ODD_TEXTS),
+    },
+)
+
+
+@given(
+    st.lists(ODD_FIELDS, max_size=3),
+    st.sampled_from(["", "items", "title", "."]),
+    st.sampled_from([None, "body"]),
+)
+def test_any_answer_settles_its_page_with_something_that_can_be_stored(fields, rows, scope):
+    learner = build(Params(schema=shop.SCHEMA, retries=0, scope=scope), Scope(None))
+    page, shelf = Page("http://shop.example/1", old_page(1).encode()), Shelf()
+    answer = {"text": json.dumps({"fields": fields, "rows": rows}), "failure": None, "model": "m"}
+    learner.study([learner.verdict(page, shelf)], shelf, lambda question: answer)
+    assert not isinstance(learner.verdict(page, Shelf.of(orjson.loads(orjson.dumps(shelf.data())))), Miss)
 
 
 @pytest.mark.parametrize("fallback", ["llm", {"kind": "llm", "params": {"input_format": "fit_markdown"}}])

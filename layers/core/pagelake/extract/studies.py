@@ -25,7 +25,8 @@ MOST_SAMPLES = 8
 ENOUGH_SAMPLES = 3
 GATHERING_SECONDS = 30
 """How long a study waits for enough samples, while its job may still bring some."""
-_ALIKE = 0.7
+_ALIKE = 0.55
+"""Pages of one template tend to share two thirds of their markup, and those of two under a third."""
 
 
 class Next(NamedTuple):

@@ -149,7 +149,11 @@ class Learned:
             reason = (
                 f"none of the {len(shelf.variants)} learned maps fits; raise max_variants, or use cache_tag"
             )
-        return Result(lacks_fields=True, reason=f"no map: {reason}") if reason else Miss(page, layout)
+        return (
+            Result(lacks_fields=True, reason=f"no map was learned: {reason}")
+            if reason
+            else Miss(page, layout)
+        )
 
     def study(self, misses: Sequence[Miss], shelf: Shelf, lookup: Lookup) -> None:
         """Add to the shelf what the model makes of these pages. The first is then no miss any more, or is
@@ -174,7 +178,7 @@ class Learned:
             return fit.result
         # A map with few required fields also finds a record on the page about the company.
         if shelf.why_not(miss.layout, miss.page.job_id, self._terms) == NO_RECORD:
-            return Result(lacks_fields=True, reason=f"no map: {NO_RECORD}")
+            return Result(lacks_fields=True, reason=f"no map was learned: {NO_RECORD}")
         if shelf.may_review(miss.page.job_id):
             return miss._replace(doubted=number)
         if errors := [f"{name}: {_DOUBT}" for name in sorted(fit.gaps & shelf.variants[number].filled)]:

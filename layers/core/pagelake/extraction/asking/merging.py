@@ -1,12 +1,14 @@
 """Joins the records of a page's pieces, so that one seen in two of them is one record."""
 
 import json
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Any
 
 Record = dict[str, Any]
 
-_NEAR_THE_CUT = 50
+_MOST_COMPARED = 50
+"""An overlap holds fewer records than this, and the bound keeps merging linear."""
 
 
 def merged(pieces: Sequence[Sequence[Record]], key: Sequence[str] = ()) -> list[Record]:
@@ -16,24 +18,21 @@ def merged(pieces: Sequence[Sequence[Record]], key: Sequence[str] = ()) -> list[
     With no key, the same goes for a record of the piece just before, if only one can be meant.
     """
     result: list[Record] = []
-    by_identity: dict[str, list[int]] = {}
+    by_identity: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
     before: list[int] = []
     for records in pieces:
         taken: dict[int, None] = {}
-        earlier = len(result)
         for record in records:
-            alike = by_identity.setdefault(_identity(record, key), [])
+            alike = by_identity[_identity(record, key)]
             twin = next((n for n in alike if n not in taken and _agree(result[n], record)), None)
             if twin is None:
-                near = [n for n in before[-_NEAR_THE_CUT:] if n not in taken and _is_part(result[n], record)]
-                twin = near[0] if len(near) == 1 else None
-            if twin is None or twin >= earlier:
-                twin = len(result)
+                near = [n for n in before[-_MOST_COMPARED:] if n not in taken and _is_part(result[n], record)]
+                twin = near[0] if len(near) == 1 else len(result)
+                alike.append(twin)
+            if twin == len(result):
                 result.append(record)
             else:
                 result[twin] = _joined(result[twin], record)
-            if twin not in alike:
-                alike.append(twin)
             taken[twin] = None
         before = list(taken)
     return result

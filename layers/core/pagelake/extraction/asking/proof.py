@@ -71,7 +71,8 @@ def faults_of_map(proposal: Proposal, target: Target, fits: Sequence[Fit]) -> It
         if all(first is None for first in firsts):
             yield f"{field.name}: finds nothing on any page"
         elif not _is_example(firsts[0], field.example):
-            yield f"{field.name}: gives {_quoted(firsts[0])}, where you expected {_quoted(field.example or None)}"
+            found, expected = _quoted(firsts[0]), _quoted(field.example or None)
+            yield f"{field.name}: gives {found}, where you expected {expected}"
 
 
 def is_constant(fits: Sequence[Fit], pages: Sequence[Page]) -> bool:

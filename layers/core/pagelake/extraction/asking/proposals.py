@@ -4,6 +4,7 @@ It is a flat list, since structured output cannot express a recursive schema. It
 defaults: whatever a learned map gives was read from the page.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from pagelake import html
 from pagelake.extraction.asking.questions import object_schema
 
 MAX_FIELDS = 200
+MAX_MAP_CHARACTERS = 8000
 _TYPES = ["text", "number", "integer", "boolean", "date"]
 _TEXT = {"type": "string"}
 
@@ -77,6 +79,10 @@ class Proposal(BaseModel):
         for parent in {name.rpartition(".")[0] for name in names} - names - {""}:
             raise ValueError(f'"{parent}" has fields inside it, and is not listed itself')
         fields = self._fields_in("", bool(scope), typed)
+        if len(json.dumps(fields)) > MAX_MAP_CHARACTERS:
+            raise ValueError(
+                f"the map takes over {MAX_MAP_CHARACTERS} characters; use fewer or shorter selectors"
+            )
         stated = {"when": scope, "rows": self.rows}
         fields = [field | {"within": scope} if scope and "json" not in field else field for field in fields]
         return {key: value for key, value in stated.items() if value} | {"fields": fields}

@@ -42,9 +42,9 @@ class Reply(NamedTuple):
             raise ValueError(self.failure)
         try:
             found, _ = json.JSONDecoder().raw_decode(self.text, self.text.index("{"))
+            return dict(json.loads(_sendable(json.dumps(found, ensure_ascii=False))))
         except (ValueError, RecursionError):
             raise ValueError("the model's answer is not a JSON object") from None
-        return dict(found)
 
 
 def claude_question(
@@ -100,4 +100,5 @@ def key_of(question: Question) -> str:
 
 
 def _sendable(text: str) -> str:
+    """Without lone surrogates, which no store or server takes."""
     return text.encode(errors="replace").decode()

@@ -57,9 +57,9 @@ class Failure:
     """A hash of the step's parameters: with other ones, it is worth another try."""
 
     def covers(self, layout: Layout, job_id: str) -> bool:
-        """In a later job only the very same layout, since a redesign may change little."""
-        return layout == self.layout or (
-            job_id == self.job_id and likeness(layout, self.layout) >= _SAME_LAYOUT
+        """In a later job, only if no markup is new: a redesign may change little."""
+        return likeness(layout, self.layout) >= _SAME_LAYOUT and (
+            job_id == self.job_id or layout <= self.layout
         )
 
 
@@ -105,7 +105,9 @@ class Shelf:
             sum(each.job_id == job_id for each in failures) >= MAX_FAILURES_A_JOB
             or len(failures) >= MAX_FAILURES
         ):
-            return "too many other layouts have given no map; keep pages of other kinds out with conditions"
+            return (
+                "too many layouts have given none; keep other pages out with conditions, and change cache_tag"
+            )
         return None
 
     def add_failure(self, failure: Failure) -> None:
