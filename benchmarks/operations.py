@@ -34,9 +34,10 @@ def fill(lake: Path, hosts: int, pages: int, jobs: int) -> None:
                 url = f"https://shop-{number % hosts}.example/products/{number}"
                 record = dict(zip(FIELDS, (f"S{number}", "Kettle", "Acme", 9.5, 5), strict=True))
                 extraction = Extraction(rows=[Row(record, "product", "data_map")], mapped=True)
-                if number % 20 == 0:
-                    extraction = Extraction("skipped", f"redirected to {url}/")
                 capture = Capture(url, job.id, began + number / 100, final_url=url, http_status=200)
+                if number % 20 == 0:
+                    capture.http_status = 301
+                    extraction = Extraction("skipped", f"redirected to {url}/")
                 batch.add(capture, Address(key, number, 1), extraction)
             batch.commit(ports)
         mark_ended(ports, job.id)

@@ -1,10 +1,13 @@
 """What the commands that name a job, or see one to its end, have in common."""
 
 import argparse
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from pagelake.catalog.store import read_head
-from pagelake.cli.progress import progress, say
+from pagelake.cli.progress import new_bar, progress, say
 from pagelake.frontier.jobs import Job
+from pagelake.frontier.work import list_work
 from pagelake.operations.finishing import finish_job
 from pagelake.ports import Deployment
 
@@ -30,5 +33,22 @@ def publish_if_given(deployment: Deployment, args: argparse.Namespace) -> None:
 
 
 def attend(deployment: Deployment, job: Job) -> None:
-    with progress(deployment, job.id) as on_tick:
+    with (progress if job.kind == "fetch" else _batch_progress)(deployment, job.id) as on_tick:
         finish_job(deployment, job, on_tick)
+
+
+@contextmanager
+def _batch_progress(deployment: Deployment, job_id: str) -> Iterator[Callable[[], None]]:
+    """Only fetching counts pages, so other jobs show their open work."""
+
+    def left() -> int:
+        return sum(1 for _ in list_work(deployment.ports.state, job_id))
+
+    total = left()
+    with new_bar(desc="Extracting", unit=" batches", total=total) as bar:
+
+        def tick() -> None:
+            if not bar.disable:
+                bar.update(max(total - left() - bar.n, 0))
+
+        yield tick

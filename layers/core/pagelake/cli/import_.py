@@ -1,12 +1,9 @@
 import argparse
-import sys
 from pathlib import Path
-
-from tqdm import tqdm
 
 from pagelake import urls
 from pagelake.cli.attending import attend, publish_if_given
-from pagelake.cli.progress import print_summary, resumable, say
+from pagelake.cli.progress import new_bar, print_summary, resumable, say
 from pagelake.deployment import open_deployment
 from pagelake.errors import UsageError
 from pagelake.frontier.jobs import Job, has_ended, mark_ended
@@ -64,7 +61,7 @@ def _store(deployment: Deployment, files: Files, args: argparse.Namespace) -> li
     if files.passed_over:
         say(f"Files that are neither WARC nor HTML: {len(files.passed_over):,}, e.g. {files.passed_over[0]}")
     arrivals = read_files(files, args.base_url, deployment.ports.now())
-    with tqdm(desc="Reading", unit=" pages", leave=False, disable=not sys.stderr.isatty()) as bar:
+    with new_bar(desc="Reading", unit=" pages") as bar:
         result = store_arrivals(deployment, arrivals, args.job, bar.update)
     if not result.jobs:
         raise UsageError("the files hold no HTTP responses, so there is nothing to import")

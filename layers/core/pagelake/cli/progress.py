@@ -1,15 +1,20 @@
 """Tells the user, on standard error, how a job is going and how it went."""
 
+import os
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from pagelake.errors import PagelakeError
 from pagelake.frontier.tally import read_tally
 from pagelake.operations.summary import Summary
 from pagelake.ports import Deployment
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _LOG_SECONDS = 30
 _MOST_PROBLEMS = 20
@@ -21,10 +26,8 @@ def progress(deployment: Deployment, job_id: str) -> Iterator[Callable[[], None]
     if not sys.stderr.isatty():
         yield _logger(deployment, job_id)
         return
-    from tqdm import tqdm
-
     done = read_tally(deployment.ports.state, job_id)["done"]
-    with tqdm(unit=" pages", initial=done, leave=False, dynamic_ncols=True, miniters=0, smoothing=0.1) as bar:
+    with new_bar(unit=" pages", initial=done, miniters=0, smoothing=0.1) as bar:
 
         def tick() -> None:
             counts = read_tally(deployment.ports.state, job_id)
@@ -33,6 +36,17 @@ def progress(deployment: Deployment, job_id: str) -> Iterator[Callable[[], None]
             bar.update(counts["done"] - bar.n)
 
         yield tick
+
+
+def new_bar(**options: Any) -> "tqdm[NoReturn]":
+    """It shows only on a terminal."""
+    from tqdm import tqdm
+
+    shown = sys.stderr.isatty()
+    # A terminal in a container may report no size, and tqdm then takes the bar to be off the screen.
+    sized = shown and all(os.get_terminal_size(sys.stderr.fileno()))
+    size: dict[str, Any] = {"dynamic_ncols": True} if sized else {"ncols": 80, "nrows": 24}
+    return tqdm(leave=False, disable=not shown, **size, **options)
 
 
 @contextmanager
@@ -81,7 +95,10 @@ def summary_lines(summary: Summary) -> Iterator[str]:
     state = "" if summary.ended else " (not finished)"
     yield f"Job {summary.job_id}{state}: {', '.join([pages, _counted(summary.rows, 'row'), *extras])}"
     for each in summary.reasons:
-        yield f"  {each.pages:>6,} {each.status}: {each.reason[:300]}  [{'e.g. ' * (each.pages > 1)}{each.example[:200]}]"
+        example = "e.g. " * (each.pages > 1) + each.example[:200]
+        yield f"  {each.pages:>6,} {each.status}: {each.reason[:300]}  [{example}]"
+    if summary.other_reasons:
+        yield f"  {summary.other_reasons:>6,} with other reasons, which the pages table has"
     if summary.unmapped:
         more = summary.unmapped_count - len(summary.unmapped)
         hosts = ", ".join(summary.unmapped) + (f" and {more:,} more" if more else "")

@@ -45,9 +45,9 @@ def _work(deployment: Deployment, started: Reprocessing) -> None:
     if not sys.stderr.isatty():
         deployment.work(started.job.id, lambda: None)
         return
-    from tqdm import tqdm
+    from pagelake.cli.progress import new_bar
 
-    with tqdm(total=started.tasks, desc="Reprocessing", unit="batch", leave=False) as bar:
+    with new_bar(total=started.tasks, desc="Reprocessing", unit="batch") as bar:
 
         def show() -> None:
             bar.update(tasks_done(deployment, started) - bar.n)

@@ -130,6 +130,7 @@ def _data(status: Status, most: int) -> dict[str, Any]:
         "host_count": status.host_count,
         "hosts": status.hosts,
         "reasons": [each._asdict() for each in summary.reasons],
+        "other_reasons": summary.other_reasons,
         "problem_count": len(summary.problems),
         "problems": [each._asdict() for each in islice(summary.problems, most)],
         "notes": summary.notes,

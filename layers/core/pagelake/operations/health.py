@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -78,15 +79,21 @@ def _tables(deployment: Deployment, job: Job, hosts: Sequence[str]) -> dict[_Tab
     from pagelake.extraction.engine import Engine
 
     engine = Engine(Snapshots(deployment.ports).current().config)
+
+    @cache
+    def table_of(name: str) -> _Table:
+        columns = engine.schema(name).columns
+        return _Table(
+            name, tuple(each.name for each in columns), tuple(map(queries.column_is_filled, columns))
+        )
+
     tables: dict[_Table, dict[str, None]] = defaultdict(dict)
     schemaless = []
     for host in hosts:
         with suppress(ConfigError):  # the job's own pipelines may name a schema that has since gone
             actions = [a for each in engine.plan(host, job.options.pipelines).pipelines for a in each.actions]
             for schema in (schema for action in actions for schema in action.extractor.schemas):
-                names = tuple(column.name for column in schema.columns)
-                table = _Table(schema.name, names, tuple(map(queries.column_is_filled, schema.columns)))
-                tables[table][host] = None
+                tables[table_of(schema.name)][host] = None
             if not all(action.extractor.schemas for action in actions):
                 schemaless.append(host)
     for row in (

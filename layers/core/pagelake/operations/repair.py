@@ -37,10 +37,10 @@ class Proposal(NamedTuple):
 
     @property
     def difference(self) -> str:
-        sides = (
+        before, after = (
             text.decode(errors="replace").splitlines(keepends=True) for text in (self.before, self.after)
         )
-        return "".join(difflib.unified_diff(*sides, self.file, self.file))  # type: ignore[arg-type]
+        return "".join(difflib.unified_diff(before, after, self.file, self.file))
 
 
 def propose_repair(deployment: Deployment, host: str) -> Proposal:

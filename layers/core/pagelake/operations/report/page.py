@@ -116,9 +116,7 @@ def _reasons(status: Status) -> Content:
     ]
     if not rows:
         return None
-    listed = sum(each.pages for each in summary.reasons if each.status != "ok")
-    others = summary.pages.total() - summary.pages["ok"] - listed
-    rest = _aside(f"Pages with rarer reasons: {others:,}.") if others > 0 else None
+    rest = _aside(f"Pages with rarer reasons: {summary.other_reasons:,}.") if summary.other_reasons else None
     return table(["pages", "status", "reason", "for example"], rows, [0]), rest
 
 
