@@ -40,6 +40,7 @@ class Process:
     def call(self, store, name, *arguments, **options):
         world = self._world
         if name == "open":
+            # A folder has no buckets, so on both sides the list is read from the lake.
             arguments = (arguments[0].removeprefix(LIST_BUCKET), *arguments[1:])
         if name not in _WRITES:
             self._travel()

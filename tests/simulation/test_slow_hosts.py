@@ -31,7 +31,9 @@ def run(host, pages, settings, *jobs, between=lambda ports: None):
         ports = world.side.ports
         world.run(story)
         world.web.check_pacing()
-        outcomes = [capture.outcome for capture in stored_captures(ports, str(len(jobs) - 1))]
+        outcomes = [
+            capture.reason or capture.outcome for capture in stored_captures(ports, str(len(jobs) - 1))
+        ]
     return outcomes, [visit.url.split("/", 3)[3] for visit in world.web.visits[HOST]]
 
 
@@ -55,7 +57,12 @@ def test_a_page_that_is_unchanged_but_no_longer_stored_is_asked_for_again():
 def test_robots_txt_that_only_names_sitemaps_costs_the_start_page_nothing(mishaps):
     settings = {"fetch": {"rate": 0.1, "robots": False, "retries": 0}, "crawl": {"sitemap": True}}
     outcomes, paths = run(Host(interval=10, robots_mishaps=mishaps), {HOME: Page("Home")}, settings, [HOME])
-    assert (outcomes, paths) == (["fetched", "skipped"], ["", "robots.txt", "sitemap.xml"])
+    assert (outcomes, paths) == (["fetched", "no sitemap: HTTP 404"], ["", "robots.txt", "sitemap.xml"])
+
+
+def test_a_page_whose_retry_after_is_too_long_to_wait_for_keeps_its_status(monkeypatch):
+    monkeypatch.setattr("tests.simulation.web.RETRY_AFTER", 3600)
+    assert run(Host(), {HOME: Page(status=429)}, {}, [HOME])[0] == ["HTTP 429 Too Many Requests"]
 
 
 def test_requests_that_wait_in_line_do_not_outlast_their_worker():

@@ -1,6 +1,5 @@
 """Runs the stages as a stack does: several workers on each queue, redelivery, timeouts and a schedule."""
 
-import hashlib
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -78,10 +77,6 @@ class World:
     def log(self, *words):
         self.trace.append(f"{self.scheduler.elapsed:12.3f} {' '.join(words)}")
         assert len(self.trace) < _MOST_STEPS, "a job never ended, though its workers kept busy"
-
-    @property
-    def digest(self):
-        return hashlib.sha256("\n".join(self.trace).encode()).hexdigest()
 
     def attempt(self, stage, call):
         """Run `call(ports)` in a new process. None if that failed."""

@@ -11,7 +11,7 @@ from pagelake.fetch.copies import copy_forward, crawled_pages
 from pagelake.fetch.fetcher import Fetcher, FetchError
 from pagelake.fetch.following import Follower
 from pagelake.fetch.offload import offload
-from pagelake.fetch.pacer import SLOW_DOWN_STATUSES
+from pagelake.fetch.pacer import MAX_WAIT_SECONDS, SLOW_DOWN_STATUSES
 from pagelake.fetch.robots import Robots
 from pagelake.fetch.scope import Scope
 from pagelake.fetch.sitemaps import MAX_SITEMAP_BYTES, read_sitemap
@@ -64,7 +64,9 @@ class Errands:
             )
         except FetchError as error:
             return await self.failed(entry, error)
-        if capture.http_status in _RETRIED_STATUSES:
+        # After a pause too long to wait for, another try would only lose the status that explains it.
+        pause = self._client.pacer.pace.not_before - self._ports.now()
+        if capture.http_status in _RETRIED_STATUSES and pause <= MAX_WAIT_SECONDS:
             extra = _EXTRA_TRIES_WHEN_SLOWED if capture.http_status == 429 else 0
             return self._retry(entry, extra) or outcome
         return outcome
