@@ -136,6 +136,18 @@ def calendar(request):
     return page(f"No events in {year}-{month}", *(f"/cal/{y}/{m + 1}" for y, m in neighbours))
 
 
+def token():
+    return "x1" + "".join(random.choices("abcxyz0123456789", k=20))
+
+
+def counting(title, link, extra="", last=10**10):
+    def answer(request):
+        number = int(re.findall(r"\d+", request.path)[-1])
+        return page(title.format(number), link.format(min(number + 1, last))) + extra.format(number)
+
+    return answer
+
+
 @pytest.mark.parametrize(
     ("start", "answer", "most"),
     [
@@ -144,6 +156,12 @@ def calendar(request):
         ("/?a=1", lambda request: page("Longer", f"{request.path}&sort=up"), 10),
         ("/?page=1", lambda request: page("No results", f"/?page={int(request.path[7:]) + 1}"), 25),
         ("/?s=00000000", lambda _: page("Session", f"/?s={random.getrandbits(64):016x}"), 25),
+        ("/", lambda _: page("Session", f"/?sid={token()}", f"/?from={token()}"), 100),
+        ("/p/x", lambda _: page("Maze", f"/p/{token()}", f"/p/{token()}"), 150),
+        ("/f/", lambda _: page("Folder", "a/", "b/"), 100),
+        ("/?page=1", counting("Page {}: no results", "/?page={}"), 25),
+        ("/cal/1", counting("Day {}", "/cal/{}"), 50),
+        ("/?t=1700000000", counting("Events at {}", "/?t={}"), 50),
     ],
 )
 def test_endless_traps_end_with_a_reason(fetching, start, answer, most):
@@ -159,8 +177,29 @@ def test_a_long_chain_of_real_pages_is_no_trap(fetching):
         assert fetched(fetching.run([site.url("/item/0")], site.origin, crawl=True)) == sorted(chain)
 
 
+@pytest.mark.parametrize(
+    ("link", "title", "extra"),
+    [
+        ("/gallery/{}", "Photo", "<img src='/photos/{}.jpg'>"),
+        ("/list/?page={}", "List", "<a href='item-{}.pdf'>Download</a>"),
+        ("/?page={}", "List", "<div id=root></div><script src=/app.js></script>"),
+        ("/rates?day={}", "One euro buys 1.{} dollars", ""),
+        ("/archive?month={}", "Post {}", "<a href='/post-{}'>Read</a>"),
+    ],
+)
+def test_pages_that_differ_in_more_than_dates_or_are_yet_to_be_rendered_are_no_trap(
+    fetching, link, title, extra
+):
+    with Site({"/robots.txt": "", "*": counting(title, link, extra, last=50)}) as site:
+        captures = fetching.run(
+            [site.url(link.format(1))], site.origin, depth=1000, exclude=["*.pdf", "/post-*"]
+        )
+    assert fetched(captures) == sorted(link.format(n) for n in range(1, 51))
+
+
 def urlset(*urls, root="urlset"):
-    return f'<?xml version="1.0"?><{root} xmlns="x">{"".join(f"<url><loc>{url}</loc></url>" for url in urls)}</{root}>'
+    listed = "".join(f"<url><loc>{url}</loc></url>" for url in urls)
+    return f'<?xml version="1.0"?><{root} xmlns="x">{listed}</{root}>'
 
 
 def test_sitemaps_are_found_through_robots_and_read_in_every_form(fetching):
@@ -181,8 +220,26 @@ def test_sitemaps_are_found_through_robots_and_read_in_every_form(fetching):
     assert (captures["/html"].outcome, captures["/html"].reason) == ("failed", "not a sitemap")
 
 
+@pytest.mark.parametrize(
+    ("start", "options", "pages"),
+    [
+        ("/", {"sitemap": True, "depth": 1}, ["/", "/a"]),
+        ("/sitemap.xml", {"sitemap": True}, ["/a"]),
+        ("/sitemap-shop.xml", {"crawl": True}, ["/a"]),
+    ],
+)
+def test_a_sitemap_is_read_though_it_is_also_linked_to_or_given_as_the_start(fetching, start, options, pages):
+    with Site({"/": page("Home", "/sitemap.xml", "/sitemap-shop.xml"), "/a": page("A")}) as site:
+        site.pages["/sitemap.xml"] = Reply(
+            urlset("/sitemap-shop.xml", root="sitemapindex"), content_type="text/xml"
+        )
+        site.pages["/sitemap-shop.xml"] = Reply(urlset("/a"), content_type="text/xml")
+        assert fetched(fetching.run([site.url(start)], site.origin, **options)) == pages
+
+
 def test_sitemap_text_is_read_as_sites_write_it():
-    xml = "<urlset><!-- <loc>/old</loc> --><loc>\n<![CDATA[/a?b&c]]></loc><image:loc>/i</image:loc><loc>/d?e&copy=&#49;</loc>"
+    xml = "<urlset><!-- <loc>/old</loc> --><loc>\n<![CDATA[/a?b&c]]></loc>"
+    xml += "<image:loc>/i</image:loc><loc>/d?e&copy=&#49;</loc>"
     assert read_sitemap(xml.encode("utf-16")).urls == ["/a?b&c", "/d?e&copy=1"]
     with pytest.raises(ValueError, match="too large"):
         read_sitemap(gzip.compress(b" " * 60_000_000, 1))

@@ -1,5 +1,6 @@
 """Turns what a crawl finds (links, sitemaps, last time's pages) into entries."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from pagelake.raw.capture import Capture
 
 MAX_SITEMAP_NESTING = 5
 _MOST_REMEMBERED = 100_000
+_SITEMAP_NAME = re.compile(r"sitemap.*\.(?:xml|txt|gz)$", re.IGNORECASE)
 
 
 class Follower:
@@ -45,10 +47,10 @@ class Follower:
         if not (descends or settings.next) or "json" in capture.headers.get("content-type", ""):
             return []
         page = PageLinks(capture, settings)
-        traps = TrapCheck(capture.final_url or entry.url, entry.trail, page.text, capture.fetched_at)
+        traps = TrapCheck(capture.final_url or entry.url, entry.trail, page, capture.fetched_at)
         found = list(self._entries(entry, page.pagination(), entry.depth, traps))
         if descends:
-            found += self._entries(entry, page.followed(), entry.depth + 1, traps)
+            found += self._entries(entry, page.followed, entry.depth + 1, traps)
         return found
 
     def beside_start(self, entry: Entry, named_by_robots: list[str]) -> list[Entry]:
@@ -56,8 +58,11 @@ class Follower:
         common = Entry(entry.url, "recheck", context=entry.context, crawl=entry.crawl, scope=entry.scope)
         stated = self._policy.crawl(urls.host_of(entry.url)).sitemap
         sitemaps = (named_by_robots or ["/sitemap.xml"]) if stated is True else stated or ()
-        located = filter(None, (link_url(entry.url, sitemap) for sitemap in sitemaps))
-        return [common, *(replace(common, url=url, kind="sitemap") for url in located)]
+        located = [url for sitemap in sitemaps if (url := link_url(entry.url, sitemap))]
+        if _SITEMAP_NAME.search(urls.path_of(entry.url)):
+            located = [entry.url]
+        # Under a key of its own, since a link to the file may have had it passed over as no page.
+        return [common, *(replace(common, url=url, kind="sitemap", again="-sitemap") for url in located)]
 
     def listed(self, entry: Entry, sitemap: Sitemap) -> list[Entry]:
         """A sitemap's pages count as being at depth 0."""

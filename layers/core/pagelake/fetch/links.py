@@ -27,19 +27,24 @@ class PageLinks:
     def __init__(self, capture: Capture, settings: CrawlSettings) -> None:
         self._settings = settings
         self._header = capture.headers.get("x-robots-tag", "")
-        self._document = html.parse(capture.body, capture.headers.get("content-type", ""))
-        self._others = self._document.select(_OTHERS)
-        self._base = html.base_url(self._document, capture.final_url or capture.url)
+        self.document = html.parse(capture.body, capture.headers.get("content-type", ""))
+        self._others = self.document.select(_OTHERS)
+        self._base = html.base_url(self.document, capture.final_url or capture.url)
 
     def text(self) -> str:
-        return html.text_of(self._document.select_one("body") or self._document)
+        return html.text_of(self.document.select_one("body") or self.document)
 
+    def embedded(self) -> list[str]:
+        """The addresses of its pictures, and its JSON."""
+        return [each.attr("src") or each.text for each in self.document.select("img, script[type*=json]")]
+
+    @cached_property
     def followed(self) -> Iterable[str]:
         if self._is_closed:
             return ()
         if self._settings.follow:
             return self._absolute(self._selected(self._settings.follow, self._settings.nofollow))
-        anchors = self._document.select(_ANCHORS)
+        anchors = self.document.select(_ANCHORS)
         return self._absolute([*_references(anchors, self._settings.nofollow), *self._other_references()])
 
     def pagination(self) -> Iterable[str]:
@@ -57,7 +62,7 @@ class PageLinks:
         )
 
     def _selected(self, expression: str, honour_nofollow: bool) -> Iterator[str]:
-        for match in _selector(expression).all(self._document):
+        for match in _selector(expression).all(self.document):
             if isinstance(match, str):
                 yield match
             elif isinstance(match, html.Element):

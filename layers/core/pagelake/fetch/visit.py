@@ -80,6 +80,7 @@ class Visit:
             raise FetchError("redirect loop", transient=False)
         self.capture.final_url = target
         carried = Entry(target, entry.kind, depth=entry.depth, context=entry.context, via=via, bare=bare)
+        carried.again = entry.again if entry.kind == "sitemap" else ""
         self.target = replace(
             carried, start=entry.start, crawl=entry.crawl, scope=entry.scope, trail=entry.trail
         )
