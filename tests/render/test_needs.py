@@ -26,8 +26,16 @@ SHELLS = [
     "<p>Today's offers</p><div id=offers></div><script>document.querySelector('#offers').append(x)</script>",
     f"<h1>Quotes</h1><a href=/in>Login</a><script>for (q of {QUOTES}) document.write('<p>' + q)</script>",
     "<p>Redirecting</p><script>location.href = '/new'</script>",
+    f"<h1>Shop</h1><p>Welcome</p><div id=app>Loading data, please wait</div>{SCRIPT}",
+    f"<div id=app>...</div>{SCRIPT}",
+    f"<div id=root>Starting up…</div>{SCRIPT}",
+    f"<div id=app><img src=/Spinner.gif></div>{SCRIPT}",
+    f"<p>This site needs JavaScript to work.</p>{SCRIPT}",
+    "<h1>Shop</h1><script>document.body.append(offers)</script>",
 ]
 STATIC = [
+    f"<main><h1>Loading dock</h1></main>{SCRIPT}",
+    "<h1>Item</h1><script>document.body.appendChild(document.createElement('script'))</script>",
     "",
     "<div id=root></div>",
     '<div id=root></div><script type="application/ld+json">{}</script>',
@@ -69,6 +77,13 @@ LACKING = Extraction("rejected", lacks_fields=True)
         (f"<h1>Item</h1><div id=app></div>{SCRIPT}", mapped(title="Item", price=None), True),
         (f"<title>Item</title><div id=app></div>{SCRIPT}", mapped(title="Item"), True),
         (SCRIPT, Extraction("skipped"), True),
+        (f"{PROSE}<b id=price>—</b><script>fill('#price')</script>", mapped(price="—"), True),
+        (
+            f"{PROSE}<b class='big name'>Loading item</b><script>$('.name')</script>",
+            mapped(a="Loading item"),
+            True,
+        ),
+        (f"{PROSE}<b id=price>—</b><script>track('#cart')</script>", mapped(price="—"), False),
     ],
 )
 def test_what_extraction_found_decides_with_the_page(source, extraction, wanted):

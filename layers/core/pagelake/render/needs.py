@@ -6,8 +6,8 @@ from typing import Any
 from pagelake import html
 from pagelake.extraction.outcome import Extraction
 from pagelake.extraction.page import Page
-from pagelake.render.placeholders import is_placeholder
-from pagelake.render.shell import has_script, is_blank, is_html, is_shell
+from pagelake.render.placeholders import is_placeholder, may_be_placeholder
+from pagelake.render.shell import has_script, is_blank, is_html, is_shell, script_aims_at
 
 _MAP_KINDS = ("data_map", "host_data_map")
 _TEXT_KINDS = ("markdown", "chunks")
@@ -19,6 +19,10 @@ def wants_browser(page: Page, extraction: Extraction) -> bool:
         return False
     if lacks_values(extraction) or _is_hash_route(page.page_url or page.url):
         return has_script(page.document)
+    values = (_first_mapped(extraction) or {}).values()
+    suspects = {value for value in values if isinstance(value, str) and may_be_placeholder(value)}
+    if any(script_aims_at(page.document, value) for value in suspects):
+        return True
     if _map_is_filled(extraction):
         # Its links may still be missing, as when the record came from JSON-LD in the head.
         return is_blank(page.document) and has_script(page.document)

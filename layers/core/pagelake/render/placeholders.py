@@ -10,6 +10,14 @@ PATTERN = (
     r"|\{\{[^{}]{1,60}\}\}"
 )
 _PLACEHOLDER = re.compile(PATTERN, re.IGNORECASE)
+_SUSPECT = re.compile(
+    r"(?:loading|fetching|initiali[sz]ing|please wait)\b.{0,50}|[-–—.…?]{1,3}", re.IGNORECASE
+)
+
+
+def may_be_placeholder(text: str) -> bool:
+    """Such as a dash or "Loading dock": it takes a script that aims at it to tell."""
+    return len(text) < 70 and _SUSPECT.fullmatch(text) is not None
 
 
 def is_placeholder(text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from pagelake import html
-from pagelake.render.placeholders import is_placeholder
+from pagelake.render.placeholders import is_placeholder, may_be_placeholder
 
 # With this much text of its own a page is no shell, which ends the test early on nearly every page.
 ENOUGH_TEXT = 200
@@ -17,7 +17,14 @@ _MEDIA = frozenset({"img", "video", "audio", "iframe", "object", "embed", "canva
 _CONTAINERS = frozenset({"div", "main", "section", "article", "ul", "ol", "table", "tbody"})
 _MOUNT_NAME = re.compile(r"_*(?:\w+-)?(?:root|app|application|main|content|mount|next|nuxt|gatsby|svelte)")
 _SCRIPT_TYPE = re.compile(r"|module|text/babel|.*(?:java|ecma)script.*", re.IGNORECASE)
-_NEEDS_SCRIPT = re.compile(r"(?:enable|requires?|turn on) javascript", re.IGNORECASE)
+_NEEDS_SCRIPT = re.compile(
+    r"(?:enable|requires?|needs?|turn on|without) javascript"
+    r"|javascript (?:is |must be )?(?:required|needed|(?:en|dis)abled)",
+    re.IGNORECASE,
+)
+_SPINNER = "img[src*=spin i], img[src*=loader i], img[src*=loading i], img[alt^=loading i]"
+_FILLS_BODY = re.compile(r"document\.body\.(?:innerHTML\s*\+?=[^=]|insertAdjacentHTML|append(?:Child)?\()")
+_MAKES_SCRIPT = re.compile(r"createElement\(.script")
 _LEAVES = re.compile(r"location(?:\.href)?\s*=[^=]|location\.replace")
 
 
@@ -62,14 +69,41 @@ def is_shell(document: html.Document) -> bool:
         return False
     if content.waiting or not (content.prose or content.headings or content.media):
         return True
-    code = "\n".join(script.text for script in scripts)
-    empty = [element for element in content.containers[:_MAX_CONTAINERS] if not html.text_of(element)]
-    if any(_is_mount(element, code) for element in empty if element.select_one("img") is None):
+    code = _code_of(scripts)
+    containers = content.containers[:_MAX_CONTAINERS]
+    if any(_is_mount(element, code) for element in containers if _is_unfilled(element)):
         return True
-    if empty and not content.prose and not content.media:
+    if not content.prose and not content.media and not all(map(html.text_of, containers)):
         return True
-    writes = "document.write" in code and len(code) > 100
-    return content.prose < 40 and (writes or _LEAVES.search(code) is not None)
+    return content.prose < 40 and (_writes(code) or _LEAVES.search(code) is not None)
+
+
+def script_aims_at(document: html.Document, text: str) -> bool:
+    """Whether an inline script names, by id or class, an element that shows just this text."""
+    code = _code_of(_scripts_of(document))
+    for element in document.select("body [id], body [class]") if code.strip() else ():
+        if element.select_one("*") is None and element.text.strip() == text:
+            names = (element.attr("class") or "").split()
+            if any(_is_named(name, ".", code) for name in names) or _is_mount(element, code):
+                return True
+    return False
+
+
+def _code_of(scripts: list[html.Element]) -> str:
+    return "\n".join(script.text for script in scripts)
+
+
+def _is_unfilled(container: html.Element) -> bool:
+    if text := html.text_of(container):
+        stands_in = may_be_placeholder(text) or (len(text) < 40 and text.endswith(("...", "…")))
+        return stands_in and container.select_one("h1, h2, h3, a") is None
+    return container.select_one("img") is None or container.select_one(_SPINNER) is not None
+
+
+def _writes(code: str) -> bool:
+    if "document.write" in code and len(code) > 100:
+        return True
+    return _FILLS_BODY.search(code) is not None and _MAKES_SCRIPT.search(code) is None
 
 
 def _is_content(element: html.Element) -> bool:
@@ -87,8 +121,11 @@ def _is_mount(element: html.Element, code: str) -> bool:
     if element.tag == "main" or "-" in element.tag:
         return True
     name = element.attr("id") or ""
-    named_in_code = any(f"{start}{name}{end}" in code for start in "'\"#" for end in "'\"")
-    return bool(name) and (named_in_code or _MOUNT_NAME.fullmatch(name) is not None)
+    return bool(name) and (_is_named(name, "'\"#", code) or _MOUNT_NAME.fullmatch(name) is not None)
+
+
+def _is_named(name: str, starts: str, code: str) -> bool:
+    return any(f"{start}{name}{end}" in code for start in starts for end in "'\"")
 
 
 @dataclass(slots=True)
