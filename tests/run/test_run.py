@@ -5,8 +5,10 @@ import time
 
 import pytest
 
+from pagelake.errors import UsageError
 from pagelake.frontier.jobs import cancel_job, recent_jobs
-from pagelake.local.laptop import local_ports
+from pagelake.local.laptop import Laptop, local_ports
+from pagelake.operations.summary import summarise
 from tests.support.lake import Lake, page
 from tests.support.site import Reply, Site
 
@@ -62,6 +64,16 @@ def test_exit_codes_tell_an_unhealthy_host_from_a_wrong_call(lake, tmp_path):
     ]:
         result = lake.run(*words)
         assert result.code == 2 and cause in result.err, result.err
+    with pytest.raises(UsageError, match="is a file"):
+        Laptop(tmp_path, tmp_path / "empty.txt", create=True)
+
+
+def test_the_summary_counts_the_pages_whose_reasons_it_has_no_room_for(lake):
+    with Site({f"/{status}": Reply("", status) for status in range(430, 445)}) as site:
+        lake.run(*map(site.url, site.pages))
+    laptop = Laptop(lake.config, lake.path)
+    summary = summarise(laptop, next(iter(recent_jobs(laptop.ports.state))).id)
+    assert (len(summary.reasons), summary.other_reasons) == (12, 3)
 
 
 def test_a_job_declared_in_the_settings_runs_by_name(lake):

@@ -1,20 +1,19 @@
 import argparse
 import math
-import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pagelake.deployment import open_deployment
-from pagelake.errors import PagelakeError, UsageError
+from pagelake.errors import UsageError
 from pagelake.ports import Deployment
 
 if TYPE_CHECKING:
     from pagelake.config.job_options import JobOptions
 
 _OPTIONS = (
-    "crawl", "depth", "max_pages", "allow_external", "sitemap", "include", "exclude", "render", "wait_time", "rate",
-    "concurrency", "labels",
+    "crawl", "depth", "max_pages", "allow_external", "sitemap", "include", "exclude", "render",
+    "wait_time", "rate", "concurrency", "labels",
 )  # fmt: skip
 
 
@@ -55,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     )
     deployment.publish_config()
 
-    from pagelake.cli.progress import print_summary, progress, say
+    from pagelake.cli.progress import print_summary, progress, resumable, say
     from pagelake.operations.run import RESUME_SECONDS, start_run
     from pagelake.operations.summary import summarise
 
@@ -69,18 +68,11 @@ def run(args: argparse.Namespace) -> int:
         say(f"Resuming job {job_id}; --fresh starts a new one instead.")
     if args.stack and args.allow_private:
         say("On a stack, --allow-private has no effect: the stack's parameter or the host's file decides.")
-    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    try:
+    going_on = f"The stack goes on; `pagelake cancel {job_id}` stops it. " if args.stack else ""
+    with resumable(f"{going_on}Run the same command to resume job {job_id}."):
         with progress(deployment, job_id) as on_tick:
             job_run.work(on_tick)
         summary = summarise(deployment, job_id)
-    except (KeyboardInterrupt, PagelakeError, OSError) as error:
-        cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else f"Stopped: {error}"
-        going_on = f"The stack goes on; `pagelake cancel {job_id}` stops it. " if args.stack else ""
-        say(f"{cause}. Nothing is lost. {going_on}Run the same command to resume job {job_id}.")
-        return 1
-    finally:
-        signal.signal(signal.SIGTERM, before)
     print_summary(summary)
     job_run.finish()
     return summary.exit_code

@@ -46,6 +46,8 @@ class Laptop:
             raise UsageError(
                 f"there is no lake in {lake}: start one with `pagelake run`, or name it with --lake"
             )
+        if lake.exists() and not lake.is_dir():
+            raise UsageError(f"{lake} is a file; --lake names a folder")
         self._config, self._lake, self._allow_private = config, lake.resolve(), allow_private
         self._queues = MemoryQueues()
         self._will_work = create

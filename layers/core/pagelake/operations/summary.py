@@ -36,6 +36,8 @@ class Summary:
     rendered: int = 0
     reasons: list[Reason] = field(default_factory=list)
     """The most frequent ones."""
+    other_reasons: int = 0
+    """Pages whose reason is not among those."""
     unmapped: list[str] = field(default_factory=list)
     """The first few hosts that had no file, and so gave `documents`."""
     unmapped_count: int = 0
@@ -59,6 +61,7 @@ def summarise(deployment: Deployment, job_id: str) -> Summary:
             summary.rendered += row["c"]
         elif row["part"] == "reason":
             summary.reasons.append(Reason(row["name"], row["pages"], row["reason"], row["example"]))
+            summary.other_reasons = row["a"] - sum(each.pages for each in summary.reasons)
         else:
             summary.unmapped.append(row["name"])
             summary.unmapped_count = row["a"]
@@ -77,15 +80,18 @@ def _query(job_id: str) -> str:
             FROM pages WHERE job_id = {literal(job_id)}
         )
         SELECT 'status' AS part, status AS name, count(*) AS pages, {nothing} AS reason, {nothing} AS example,
-            CAST(coalesce(sum(row_count), 0) AS BIGINT) AS a, CAST(coalesce(sum(reject_count), 0) AS BIGINT) AS b,
+            CAST(coalesce(sum(row_count), 0) AS BIGINT) AS a,
+            CAST(coalesce(sum(reject_count), 0) AS BIGINT) AS b,
             count(*) FILTER (WHERE rendered) AS c
         FROM job GROUP BY status
         UNION ALL (
-            SELECT 'reason', status, count(*), min_by(reason, page_url), min(page_url), 0, 0, 0
+            SELECT 'reason', status, count(*), min_by(reason, page_url), min(page_url),
+                CAST(sum(count(*)) OVER () AS BIGINT), 0, 0
             FROM job WHERE reason IS NOT NULL GROUP BY status, {REASON_KIND}
             ORDER BY status = 'skipped', count(*) DESC LIMIT {MOST_REASONS}
         )
         UNION ALL (
             SELECT 'unmapped', page_host, count(*), {nothing}, {nothing}, count(*) OVER (), 0, 0
-            FROM job WHERE NOT mapped AND status = 'ok' GROUP BY page_host ORDER BY page_host LIMIT {MOST_UNMAPPED}
+            FROM job WHERE NOT mapped AND status = 'ok' GROUP BY page_host
+            ORDER BY page_host LIMIT {MOST_UNMAPPED}
         )"""
