@@ -58,6 +58,7 @@ CASES = {
     "/missing": (Reply("", 404), "failed", "HTTP 404"),
     "/broken": (Reply("", 500), "failed", "HTTP 500"),
     "/file.pdf": (Reply("%PDF", content_type="application/pdf"), "skipped", "application/pdf"),
+    "/mislabelled": (Reply("%PDF-1.4 <h1>"), "skipped", "not a page"),
     "/loop": (redirect("/loop"), "failed", "redirect loop"),
     "/permanent-loop": (redirect("/permanent-loop", 301), "failed", "redirect loop"),
     "/endless": (redirect("/endless/x"), "failed", "too many redirects"),
@@ -86,6 +87,17 @@ def test_every_kind_of_bad_answer_ends_with_its_reason(tmp_path):
     assert captures["/gzip"].body == captures["/fine"].body
     assert [path for path, capture in captures.items() if capture.gone] == ["/missing"]
     assert site.paths.count("/hang-up") == 1
+
+
+def test_a_server_that_closes_each_connection_unannounced_loses_no_page(fetching):
+    body = page("Fine").encode()
+    moved = raw(b"HTTP/1.1 302 Found\r\nLocation: /caf\xe9\r\nContent-Length: 0\r\n\r\n", 0.1)
+    fine = raw(HEAD + b"Content-Length: %d\r\n\r\n%s" % (len(body), body), 0.1)
+    with Site({"/robots.txt": "", "/caf%E9": fine, "/a": moved, "/b": moved}) as site:
+        captures = fetching.run([site.url("/a"), site.url("/b")])
+    assert [(each.outcome, each.final_url) for each in captures.values()] == [
+        ("fetched", site.url("/caf%E9"))
+    ] * 2
 
 
 def test_passing_trouble_is_retried_and_lasting_trouble_is_not(fetching):

@@ -4,10 +4,12 @@ import asyncio
 import errno
 import socket
 import ssl
+import string
 import time
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
@@ -27,6 +29,8 @@ _ERROR_PAGE_BYTES = 2**18
 # Only a few bodies may grow past this at one time, which bounds a worker's memory over many hosts.
 _LARGE_BYTES, _LARGE_AT_ONCE = 2**21, 4
 _HEADER_BYTES = 2**16
+_HANG_UPS = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
+_NO_REUSE_SECONDS = 120
 # The connector merges the errors of several addresses into one text.
 _GUARD_MARK = "|guard|"
 
@@ -44,6 +48,7 @@ class HttpFetcher:
         self._guard = guard
         self._resolver = resolver
         self._sessions: dict[str, aiohttp.ClientSession] = {}
+        self._no_reuse: dict[str, float] = {}
         self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
 
     async def fetch(self, request: Request) -> Response:
@@ -53,11 +58,21 @@ class HttpFetcher:
         except TimeoutError:
             raise FetchError(f"timed out after {request.settings.timeout:g} s", transient=True) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+            if isinstance(error, _HANG_UPS) and not isinstance(error, aiohttp.ClientConnectorError):
+                self._note_hang_up(host_of(request.url))
             raise _explain(error) from None
 
     async def release(self, host: str) -> None:
         if session := self._sessions.pop(host, None):
             await session.close()
+
+    def _note_hang_up(self, host: str) -> None:
+        """A server that closes after each answer without saying so would fail every reused connection."""
+        now = time.monotonic()
+        self._no_reuse = {name: until for name, until in self._no_reuse.items() if until > now}
+        self._no_reuse[host] = now + _NO_REUSE_SECONDS
+        if (session := self._sessions.get(host)) and session.connector:
+            session.connector._force_close = True
 
     async def _fetch(self, request: Request) -> Response:
         host = host_of(request.url)
@@ -108,7 +123,12 @@ class HttpFetcher:
         # The user chose the proxy, so its own address may be private.
         factory = None if through_proxy else partial(self._guarded_socket, host)
         self._sessions[host] = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, resolver=self._resolver, socket_factory=factory),
+            connector=aiohttp.TCPConnector(
+                limit=0,
+                resolver=self._resolver,
+                socket_factory=factory,
+                force_close=self._no_reuse.get(host, 0) > time.monotonic(),
+            ),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,  # aiohttp takes a truncated gzip stream for a whole one
@@ -140,6 +160,9 @@ def _joined_headers(answer: aiohttp.ClientResponse) -> dict[str, str]:
     headers: dict[str, str] = {}
     for raw_name, raw_value in answer.raw_headers:
         name, value = raw_name.decode(errors="replace").lower(), raw_value.decode(errors="replace")
+        if name == "location" and "\ufffd" in value:
+            # As browsers do: the server gets back the bytes that it sent.
+            value = quote(raw_value, safe=string.punctuation)
         if not value.isprintable():
             value = " ".join(value.split())
         headers[name] = f"{headers[name]}, {value}" if name in headers and name != "location" else value

@@ -14,7 +14,8 @@ _SMALL_PAGE_BYTES = 20_000
 
 _NOTICE = (
     r"access (?:to this page has been |is )?(?:denied|blocked|restricted)|(?:403 )?forbidden|just a moment"
-    r"|attention required|(?:ro)?bot (?:check|detection|verification|or human)|pardon our interruption"
+    r"|attention required|(?:ro)?bot (?:check|detect(?:ion|ed)|verification|or human)"
+    r"|pardon our interruption"
     r"|are you (?:a )?(?:robot|human)|(?:human|security|browser) (?:verification|check(?:point)?)"
     r"|verification required|(?:re|h)?captcha(?: challenge| required| verification| check)?|ddos-guard"
     r"|request (?:rejected|blocked|unsuccessful)|(?:you have been |you are )?blocked|too many requests"
@@ -38,7 +39,13 @@ _EXPLAINS = re.compile(
     r"permission to access|reference (?:#|id|number)|ray id|your ip|automated|cloudflare|(?:been|was) blocked"
     r"|not a robot|security (?:service|reasons|policy)|unusual (?:traffic|activity)"
 )
-_CHALLENGE = "iframe[src*=captcha], .g-recaptcha, .h-captcha, .cf-turnstile, #px-captcha, #challenge-form"
+_VENDOR_TITLE = re.compile(
+    r"(?:attention required!|access denied) \| (?:\S+ used )?cloudflare(?: to restrict access)?"
+)
+_CHALLENGE = (
+    "iframe[src*=captcha], iframe[src*=_Incapsula_Resource], .g-recaptcha, .h-captcha, .cf-turnstile, "
+    "#px-captcha, #challenge-form"
+)
 _ITEM_MARKUP = "script[type='application/ld+json'], [itemprop], [class*=price]"
 _PRICE = re.compile(r"[$€£¥]\s?\d|\d\s?[€£]")
 _TITLE_PARTS = re.compile(r" [|–—-] ")
@@ -47,7 +54,8 @@ _SUSPECT_TITLE = re.compile(f"{_NOTICE}|{_ADDRESS}")
 _SUSPECT_WORDS = (
     b"captcha", b"robot ", b"robot.", b"robot?", b"robot<", b"a bot", b"human", b"denied", b"blocked",
     b"unusual", b"checking", b"incapsula", b"rejected", b"and cookies", b"ad blocker", b"forbidden",
-    b"security check", b"too many requests", b"real person",
+    b"security check", b"too many requests", b"real person", b"interruption", b"verification",
+    b"just a moment", b"rate limit", b"bot check", b"bot detect",
 )  # fmt: skip
 
 
@@ -58,7 +66,12 @@ def block_reason(body: bytes) -> str | None:
         return None
     document = html.parse(body, "text/html; charset=utf-8")
     content = document.select_one("body")
+    if _VENDOR_TITLE.fullmatch(title):
+        return f'a block or captcha page ("{title}")'
     text = html.text_of(content).lower() if content else ""
+    if content and len(text) > _MOST_TEXT:
+        # A site may show its notice between its usual menus.
+        text = html.text_of(content.remove("nav, footer")).lower()
     if len(text) > _MOST_TEXT:
         return None
     heading = document.select_one("h1, h2")

@@ -10,6 +10,15 @@ REDIRECTS = (*PERMANENT_REDIRECTS, 302, 303, 307)
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", "application/json", "text/json")
 _UNSTATED_TYPES = ("", "unknown/unknown", "application/unknown", "*/*")
+_FILE_SIGNATURES = (
+    b"%PDF-",
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"GIF87a",
+    b"GIF89a",
+    b"PK\x03\x04",
+    b"\x1f\x8b\x08",
+)
 
 
 def media_type(content_type: str) -> str:
@@ -46,6 +55,11 @@ def screen(capture: Capture) -> None:
         capture.outcome, capture.reason = "failed", "the response is empty"
     elif media_type(content_type) in _UNSTATED_TYPES and not _starts_like_page(capture.body):
         capture.outcome, capture.reason = "skipped", "not a page: it has no type, and is not HTML or JSON"
+    elif capture.body.startswith(_FILE_SIGNATURES):
+        capture.outcome, capture.reason = (
+            "skipped",
+            "not a page: a PDF, picture or archive, whatever its type says",
+        )
     elif "json" not in content_type and (block := block_reason(capture.body)):
         capture.outcome, capture.reason = "failed", block
 
