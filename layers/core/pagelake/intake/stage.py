@@ -75,7 +75,8 @@ def _start(ports: Ports, message_id: str, body: str, data: Any) -> None:
     job_id = (message and message.id) or message_id
     if not _open_message(ports, job_id):
         return None
-    job = new_job(ports, "fetch", message and message.job, message and message.options, job_id)
+    name, options = (message.job, message.options) if message else (None, None)
+    job = new_job(ports, "fetch", name, options, job_id)
     queue_lists(ports, job.id, [line for line in lines if line.startswith("s3://")])
     add_urls(ports, job, found)
     return close_work(ports, job.id, [_MESSAGE_WORK])
