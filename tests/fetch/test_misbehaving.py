@@ -131,7 +131,8 @@ def test_a_very_long_retry_after_is_obeyed_by_later_jobs_without_waiting(fetchin
     with Site({"/robots.txt": "", "*": Reply("", 429, {"Retry-After": "7200"})}) as site:
         captures = fetching.run([site.url("/a"), site.url("/b")]) | fetching.run([site.url("/c")])
     assert site.paths == ["/a"]
-    assert ["Retry-After" in capture.reason for capture in captures.values()] == [True] * 3
+    first, *others = captures.values()
+    assert (first.http_status, ["Retry-After" in capture.reason for capture in others]) == (429, [True] * 2)
 
 
 def test_a_slow_host_and_a_dead_one_hold_up_no_other(fetching):

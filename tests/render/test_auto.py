@@ -114,7 +114,7 @@ def test_without_a_browser_the_page_says_so(lake, site, monkeypatch):
     assert run(lake, site, {"/app": shell("Item 1"), "/static": static("Item 2")}) == set()
     assert lake.titles() == ["Item 2"]
     status, reason = lake.outcomes(site.origin)["/app"]
-    assert status != "ok"
+    assert status == "failed"
     assert "no browser" in reason
 
 
@@ -128,6 +128,18 @@ def test_a_placeholder_that_cannot_be_rendered_does_not_replace_earlier_rows(
     run(lake, site, {"/p": f"<h1>Loading…</h1>{COUNTER}"})
     assert lake.outcomes(site.origin)["/p"][0] == "failed"
     assert "Item" in lake.column("SELECT title FROM item" if mapped else "SELECT markdown FROM documents")[0]
+
+
+def test_a_captcha_that_a_script_shows_fails_and_an_error_that_it_shows_is_remarked_on(lake, site):
+    site.pages["/api"] = Reply("", 500)
+    sorry = "<h1 id=h></h1><script>fetch('/api').then(() => h.textContent = 'Sorry')</script>"
+    run(lake, site, {"/captcha": shell("Are you a robot?"), "/sorry": sorry})
+    outcomes = lake.outcomes(site.origin)
+    assert outcomes["/captcha"][0] == "failed" and "captcha" in outcomes["/captcha"][1]
+    assert outcomes["/sorry"] == (
+        "ok",
+        f"some of the page's data did not come: {site.url('/api')} answered 500",
+    )
 
 
 def test_the_manuals_example_reads_a_whole_list(tmp_path, site):

@@ -22,6 +22,16 @@ def test_the_body_is_utf8_whatever_the_page_was(renderer, site):
     assert response.headers["x-kept"] == "1"
 
 
+def test_a_page_that_names_no_encoding_reads_as_it_does_unrendered(renderer, site):
+    site.pages = {
+        "/utf8": Reply("<h1>Café</h1>", content_type="text/html"),
+        "/latin": Reply("<h1>Café</h1>".encode("cp1252"), content_type="text/html"),
+        "/ascii": Reply("<script src=/s.js></script>", content_type="text/html"),
+        "/s.js": Reply("document.write('<h1>Café</h1>')", content_type="text/javascript"),
+    }
+    assert [renderer.texts(site.url(path), "h1") for path in ("/utf8", "/latin", "/ascii")] == [["Café"]] * 3
+
+
 def test_a_compressed_page_is_rendered(renderer, site):
     site.pages["/"] = Reply(gzip.compress(SHELL.encode()), headers={"Content-Encoding": "gzip"})
     assert renderer.texts(site.url(), "h1") == ["Made"]

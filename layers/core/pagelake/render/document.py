@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from pagelake import html
 from pagelake.fetch.fetcher import Fetcher, FetchError, Request, Response
 from pagelake.render.shell import is_html
 
@@ -56,7 +57,7 @@ class Document:
         self._loads += 1
         return {
             "responseCode": response.status,
-            "responseHeaders": _header_list(response.headers),
+            "responseHeaders": _header_list(response.headers | {"content-type": _labelled_type(response)}),
             "body": base64.b64encode(response.body).decode(),
         }
 
@@ -85,8 +86,16 @@ class Document:
         return is_html(response.headers.get("content-type", "")) and bool(self._loads or self._runs(response))
 
 
+def _labelled_type(response: Response) -> str:
+    """Left to guess, Chromium reads UTF-8 as Windows-1252, in the page and in the scripts that it loads."""
+    stated, body = response.headers.get("content-type") or "text/html", response.body
+    if "charset" in stated.lower():
+        return stated
+    is_open = body.isascii() and b"charset" not in body.lower()
+    return f"{stated}; charset={'utf-8' if is_open else html.parse(body, stated).encoding}"
+
+
 def _header_list(headers: dict[str, str]) -> list[dict[str, str]]:
-    headers = {"content-type": "text/html"} | headers
     return [
         {"name": name, "value": value}
         for name, joined in headers.items()

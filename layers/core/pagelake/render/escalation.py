@@ -14,7 +14,7 @@ from pagelake.raw.capture import Address, Capture
 from pagelake.render import futility
 from pagelake.render.futility import Fingerprint, digest
 from pagelake.render.needs import has_placeholders, is_hollow, lacks_values, wants_browser
-from pagelake.render.notes import CUT_SHORT_HEADER, DATA_REQUESTS_HEADER
+from pagelake.render.notes import CUT_SHORT_HEADER, DATA_REQUESTS_HEADER, FAILED_REQUEST_HEADER
 from pagelake.render.sections import Sighting, learn, section_of, sections_key
 from pagelake.render.shell import is_html, is_shell
 from pagelake.urls import host_of
@@ -149,6 +149,8 @@ class Escalation:
 def _doubt_about(rendered: Capture, extraction: Extraction) -> str | None:
     if CUT_SHORT_HEADER in rendered.headers:
         return "the page was still growing when its timeout came, so there may be more"
+    if failure := rendered.headers.get(FAILED_REQUEST_HEADER):
+        return f"some of the page's data did not come: {failure}"
     return "a value still looks like a placeholder after rendering" if has_placeholders(extraction) else None
 
 

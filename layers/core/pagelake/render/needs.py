@@ -42,7 +42,7 @@ def lacks_values(extraction: Extraction) -> bool:
 
 def is_hollow(page: Page, extraction: Extraction) -> bool:
     """Whether all that was made of an unrendered page is what stands in for its content."""
-    if extraction.status not in ("ok", "skipped") or not is_html(page.content_type):
+    if extraction.status not in ("ok", "skipped", "rejected") or not is_html(page.content_type):
         return False
     only_text = all(row.extractor in _TEXT_KINDS for row in extraction.rows)
     return has_placeholders(extraction) or (only_text and is_shell(page.document))

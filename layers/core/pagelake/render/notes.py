@@ -5,3 +5,6 @@ DATA_REQUESTS_HEADER = "x-pagelake-data-requests"
 
 CUT_SHORT_HEADER = "x-pagelake-cut-short"
 """Present if the page was still growing when its time ran out."""
+
+FAILED_REQUEST_HEADER = "x-pagelake-failed-request"
+"""Names a request to the page's own site that failed, though the page showed something."""

@@ -15,7 +15,7 @@ from playwright.async_api import CDPSession, Error, Page
 from pagelake.fetch.fetcher import FetchError, Request, Response
 from pagelake.render.document import Document
 from pagelake.render.gateway import endpoint_of
-from pagelake.render.notes import CUT_SHORT_HEADER, DATA_REQUESTS_HEADER
+from pagelake.render.notes import CUT_SHORT_HEADER, DATA_REQUESTS_HEADER, FAILED_REQUEST_HEADER
 from pagelake.render.traffic import Traffic
 from pagelake.render.visit import Visit
 from pagelake.render.window import Window
@@ -105,6 +105,8 @@ class Tab:
         }
         if visit.cut_short:
             headers[CUT_SHORT_HEADER] = "1"
+        if failure := self._traffic.failure:
+            headers[FAILED_REQUEST_HEADER] = failure
         return replace(document.source, headers=headers, body=body, rendered=True)
 
     async def _navigate(self, document: Document) -> None:
