@@ -160,6 +160,7 @@ def counting(title, link, extra="", last=10**10):
         ("/p/x", lambda _: page("Maze", f"/p/{token()}", f"/p/{token()}"), 150),
         ("/f/", lambda _: page("Folder", "a/", "b/"), 100),
         ("/?page=1", counting("Page {}: no results", "/?page={}"), 25),
+        ("/view/1", counting("Calendar, week {}", "/view/{}"), 50),
         ("/cal/1", counting("Day {}", "/cal/{}"), 50),
         ("/?t=1700000000", counting("Events at {}", "/?t={}"), 50),
     ],

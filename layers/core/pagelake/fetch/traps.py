@@ -37,6 +37,7 @@ _DATE_WORDS = re.compile(
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)\w*|\s+",
     re.IGNORECASE,
 )
+_CALENDAR = re.compile(r"\s*(?:events? )?(?:calendar|kalender|calendrier|calendario)\b", re.IGNORECASE)
 _NOTHING_FOUND = re.compile(
     r"\bno (?:more )?(?:results|items|products|posts|entries|matches|events)\b|\bnothing (?:found|here)\b",
     re.IGNORECASE,
@@ -102,7 +103,8 @@ class TrapCheck:
 
     @cached_property
     def _is_dated(self) -> bool:
-        return bool(_DATE.search(self._url))
+        headings = self._page.document.select("title, h1")
+        return bool(_DATE.search(self._url)) or any(_CALENDAR.match(each.text) for each in headings)
 
     @cached_property
     def _branches(self) -> bool:
