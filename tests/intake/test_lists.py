@@ -90,6 +90,15 @@ def test_a_mistyped_first_url_is_no_title_and_a_title_is_reported():
     assert notes == ["line 1 of the list was taken for a title: My list"]
 
 
+def test_a_table_with_no_header_and_json_are_named_for_what_they_are():
+    notes = []
+    read(f"{A}\n{B}", notes)
+    read(f"{A},Tea\n{A}2,Jam", notes)
+    assert len(notes) == 1 and "needs a header row" in notes[0]
+    assert "no header row" in read(f"1,{A}")[0].problem
+    assert "JSON is not read" in read(f'{{"url": "{A}"}}')[0].problem
+
+
 def test_a_stray_quote_swallows_no_rows():
     rows = read(f'url,name\n{A}/1,"12 inch\n{A}/2,Tea\n{A}/3,"Jam"\n{A}/4,a,b\n,Nothing\n{A}/5,12" pan')
     assert [row.url for row in rows if not row.problem] == [f"{A}/2", f"{A}/3", f"{A}/5"]

@@ -63,6 +63,10 @@ def read_lines(lines: Iterable[str], note: Callable[[str], None] = lambda _: Non
     for number, line in sample:
         if number < first and not _names_url_column(line.strip(_PADDING + '",;')):
             note(f"line {number} of the list was taken for a title: {line[:80]}")
+    if not header and (separator := _shared_separator([line for number, line in sample if number >= first])):
+        note(
+            f"each line was read whole, {separator!r} included: a table needs a header row with a url column"
+        )
     rest = (pair for pair in chain(opening, numbered) if pair[0] >= first + bool(header))
     return header.rows(rest) if header else _plain(rest)
 
@@ -114,10 +118,18 @@ def _in_line(line: str, place: str) -> Iterator[Listed]:
         line = line[gap.end() :]
     if line[:1] + line[-1:] in ('""', "''", "<>", "“”"):
         line = line[1:-1]
-    if "\t" in line or re.search(r'[,;] |"[,;]|[,;]"', line):
+    if line.startswith(('{"', '["')):
+        yield _bad(line, place, "JSON is not read: give a URL a line, or CSV with a url column")
+    elif "\t" in line or re.search(r'[,;] |"[,;]|[,;]"|^[^:/]*[,;|]https?://', line):
         yield _bad(line, place, "several columns, but no header row that names a url column")
     elif not _names_url_column(line):
         yield listed(line, place)
+
+
+def _shared_separator(lines: list[str]) -> str | None:
+    """URLs may hold commas, but one in every line is more likely a table that lacks its header."""
+    singles = [line.strip(_PADDING + _SEPARATORS) for line in lines if line.count("://") < 2]
+    return next((mark for mark in ",;|" if singles and len(lines) == sum(mark in it for it in singles)), None)
 
 
 def _is_url(text: str) -> bool:
