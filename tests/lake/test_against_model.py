@@ -89,11 +89,22 @@ def winners(attempts):
     return {(each.url, each.job): each for each in sorted(done, key=lambda a: (a.status != 500, a.day))}
 
 
-def keyed(records):
-    seen = Counter()
-    for sku, price in records:
-        seen[sku] += 1
-        yield (sku, seen[sku]), price
+def differences(before, now):
+    """Equal records cancel out, earliest first, and the rest pair up by key in page order."""
+
+    def keyed(records, others):
+        unmatched, seen = Counter(others), Counter()
+        for sku, price in records:
+            unmatched[sku, price] -= 1
+            if unmatched[sku, price] < 0:
+                seen[sku] += 1
+                yield (sku, seen[sku]), price
+
+    left, came = dict(keyed(before, now)), dict(keyed(now, before))
+    for key in left.keys() | came.keys():
+        old, new = left.get(key), came.get(key)
+        change = "added" if old is None else "removed" if new is None else "changed"
+        yield f"{change} {key[0]}={new or old} {old or ''}"
 
 
 def expected(attempts):
@@ -107,15 +118,11 @@ def expected(attempts):
             tables["rejects", *place, table] += len(fetch.found(table)) - len(fetch.valid(table))
     for table in TABLES:
         for url, fetches in by_url.items():
-            before, current = {}, []
+            before, current = [], []
             for fetch in (each for each in fetches if each.decides(table)):
-                now, place = dict(keyed(fetch.valid(table))), (url, fetch.job, fetch.day)
-                for key in now.keys() | before.keys():
-                    old, new = before.get(key), now.get(key)
-                    change = "added" if old is None else "removed" if new is None else "changed"
-                    if old != new:
-                        tables[f"{table}_changes", *place, f"{change} {key[0]}={new or old} {old or ''}"] += 1
-                before, current = now, [(table, *place, f"{s}={p}") for s, p in fetch.valid(table)]
+                now, place = fetch.valid(table), (url, fetch.job, fetch.day)
+                tables.update((f"{table}_changes", *place, each) for each in differences(before, now))
+                before, current = now, [(table, *place, f"{s}={p}") for s, p in now]
             tables.update(current)
     return +tables
 
@@ -174,6 +181,8 @@ class Story:
             ({"sites": ("a.example",)}, [each for each in fetches if "//a.example/" in each.url]),
         ]
         only, attempts = choices[0] if latest else self.rng.choice(choices)
+        if not fetches:  # With empty tables, options choose among all of raw/.
+            only, attempts = {}, self.attempts
         self.lake.reprocess(**only)
         self._extracted(attempts)
 

@@ -83,6 +83,26 @@ def test_raw_alone_rebuilds_the_tables(lake, tmp_path):
         assert copy.rows(sql) == lake.rows(sql) != []
 
 
+def test_raw_alone_can_be_rebuilt_a_host_at_a_time(lake, tmp_path):
+    lake.land(*(page(f"https://{name}.example/", "j", 0, {name: 1}) for name in "abc"))
+    shutil.copytree(lake.folder / "raw", tmp_path / "copy" / "raw")
+    copy = StoredLake(tmp_path / "copy")
+    for name in "ab":
+        copy.reprocess(sites=(f"{name}.example",))
+    assert copy.rows("SELECT sku FROM product ORDER BY 1") == [("a",), ("b",)]
+    copy.reprocess()
+    assert copy.reprocess(sites=("other.example",)).tasks == 0
+
+
+def test_a_lake_copied_without_its_state_can_be_queried_and_compacted(lake, tmp_path):
+    lake.land(page("1", "j", 0, {"a": 1}))
+    copy = Lake(tmp_path / "copy")
+    shutil.copytree(lake.folder, copy.path, ignore=shutil.ignore_patterns("state"))
+    assert copy.column("SELECT sku FROM product") == ["a"]
+    assert copy.cli("compact").code == 0
+    assert copy.column("SELECT sku FROM product") == ["a"]
+
+
 def test_the_commands_apply_a_new_map_and_compact_without_asking_the_site(tmp_path):
     lake = Lake(tmp_path).map_titles()
     with Site({"/": "<h1>Old</h1><h2>New</h2>"}) as site:

@@ -11,7 +11,7 @@ from pagelake.catalog.store import read_head, read_tables
 from pagelake.tables.views import physical_tables, trino_type, views
 from pagelake.tables.writer import arrow_schema
 from tests.support.docs import code_blocks
-from tests.support.tables import PRODUCT, StoredLake, page, shop_files
+from tests.support.tables import PRODUCT, StoredLake, items, page, shop_files
 
 PRICES = "SELECT sku, price, job_id FROM product ORDER BY ALL"
 CHANGES = "SELECT job_id, change, sku, price, previous.price AS was FROM product_changes ORDER BY ALL"
@@ -56,10 +56,19 @@ def test_changes_follow_keys_across_order_outages_and_returns(lake):
     ]
 
 
-def test_without_a_key_records_are_matched_by_position(tmp_path):
+def test_without_a_key_records_that_only_move_are_no_change_and_the_rest_pair_up_in_order(tmp_path):
     lake = StoredLake(tmp_path, shop_files(schema={k: v for k, v in PRODUCT.items() if k != "x-key"}))
-    lake.land(page("1", "0", 0, {"a": 1}), page("1", "1", 1, {"b": 1}))
-    assert lake.rows(CHANGES) == [("0", "added", "a", 1, None), ("1", "changed", "b", 1, 1)]
+    days = ["a1 b2", "b2 a1", "c3 b2 a1", "c3 a9 b2", "b2 b2 a9 c3", "a9 c3 b2"]
+    for day, listed in enumerate(days):
+        lake.land(page("1", str(day), day, items(listed.split())))
+    assert lake.rows(CHANGES) == [
+        ("0", "added", "a", 1, None),
+        ("0", "added", "b", 2, None),
+        ("2", "added", "c", 3, None),
+        ("3", "changed", "a", 9, 1),
+        ("4", "added", "b", 2, None),
+        ("5", "removed", "b", 2, 2),
+    ]
 
 
 def test_only_the_documents_and_chunks_whose_text_changed_are_changes(tmp_path):

@@ -6,15 +6,7 @@ from pathlib import Path
 
 from pagelake.catalog.evolution import IncompatibleError, evolve
 from pagelake.catalog.snapshots import Snapshot, Snapshots
-from pagelake.catalog.store import (
-    Head,
-    content_key,
-    dump_tables,
-    read_head,
-    read_tables,
-    recover_head,
-    replace_head,
-)
+from pagelake.catalog.store import Head, content_key, dump_tables, read_head, read_tables, replace_head
 from pagelake.config.config import Config
 from pagelake.config.problems import Problem
 from pagelake.errors import ConfigError
@@ -33,7 +25,7 @@ def publish(
 ) -> Snapshot:
     """Raises ConfigError, and then changes nothing. Pages extracted since `uploaded_at` are done again."""
     head, source = read_head(ports), _digest(files)
-    if head.source != source or update_tables:
+    if head.source != source or update_tables or not head.version:
         from pagelake.catalog.check import check_config
 
         config = check_config(files)
@@ -51,7 +43,7 @@ def publish(
 def advance(ports: Ports) -> int:
     """Start a new generation of the same configuration, whose extractions then beat all earlier ones."""
     while True:
-        head = _last_head(ports)
+        head = read_head(ports)
         if advanced := replace_head(ports, head._replace(generation=head.generation + 1)):
             return advanced.generation
 
@@ -81,7 +73,7 @@ def _try_to_publish(
     ports: Ports, config: Config, source: str, update_tables: UpdateTables | None, uploaded_at: float | None
 ) -> Head | None:
     """None if another publisher came between."""
-    last = _last_head(ports)
+    last = read_head(ports)
     tables = evolved_tables(config, read_tables(ports.objects, last))
     if update_tables:
         update_tables(tables)
@@ -94,11 +86,6 @@ def _try_to_publish(
         pending = [since for since in (last.redo_since, uploaded_at) if since is not None]
         head = head._replace(generation=last.generation + 1, redo_since=min(pending, default=None))
     return replace_head(ports, head._replace(source=source))
-
-
-def _last_head(ports: Ports) -> Head:
-    head = read_head(ports)
-    return head if head.version else recover_head(ports.objects)
 
 
 def _refusal(config: Config, name: str, error: IncompatibleError) -> str:

@@ -27,14 +27,11 @@ class Head(NamedTuple):
 
 
 def read_head(ports: Ports) -> Head:
-    item = ports.state.get(*_HEAD)
-    return _head(item.value, item.version) if item else Head()
-
-
-def recover_head(objects: ObjectStore) -> Head:
-    """The last head, for a lake that was copied without its state. Generations must never start again."""
-    last = max((stored.key for stored in objects.list(_GENERATIONS)), default=None)
-    return _head(json.loads(objects.get(last)), None) if last else Head()
+    if item := ports.state.get(*_HEAD):
+        return _head(item.value, item.version)
+    # A lake that was copied without its state keeps its tables, and its generations must not start again.
+    last = max((stored.key for stored in ports.objects.list(_GENERATIONS)), default=None)
+    return _head(json.loads(ports.objects.get(last)), None) if last else Head()
 
 
 def replace_head(ports: Ports, head: Head) -> Head | None:

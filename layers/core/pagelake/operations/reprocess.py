@@ -11,8 +11,9 @@ from pagelake.extract.tasks import Selection, Span, Task, is_own_bundle, tally_o
 from pagelake.frontier.jobs import Job, new_job
 from pagelake.frontier.work import close_work, list_work, open_work, send_work
 from pagelake.operations.rows import stream_rows
-from pagelake.ports import Deployment, StoredObject
+from pagelake.ports import Deployment, Item, Ports, StoredObject
 from pagelake.raw.capture import RAW_PREFIX
+from pagelake.tables.segments import PAGES, TIERS, prefix_of
 from pagelake.tables.sql import is_in, literal
 
 TASK_BYTES = 4 * 2**20
@@ -20,6 +21,7 @@ TASK_BYTES = 4 * 2**20
 MAX_TASK_SPANS = 200
 _SPLIT_FROM_BYTES = 8 * TASK_BYTES
 _WORK = "reprocess#{:08}"
+_PARTLY_REBUILT = ("reprocess", "partly-rebuilt")
 _RECORD_STARTS = (b"\x1f\x8b\x08", b"WARC/")
 
 
@@ -33,13 +35,16 @@ def start_reprocess(deployment: Deployment, only: Selection | None = None) -> Re
     """Queue the work as a job for `deployment.work` to drive. With no selection, all of raw/ is read."""
     ports, only = deployment.ports, only or Selection()
     generation, job, count = advance(ports), new_job(ports, "reprocess"), 0
-    parts = _everything(deployment) if only == Selection() else _selected(deployment, only)
+    is_indexed = only != Selection() and _pages_know_raw(ports)
+    parts = _selected(deployment, only) if is_indexed else _everything(deployment)
     tasks = (Task(spans, _WORK.format(n), (job.id,), only) for n, spans in enumerate(_packed(parts)))
     # Workers may be quicker than the listing, and the job must not look finished meanwhile.
     open_work(ports, job.id, "extract", {"planning": Task((), "planning", (job.id,)).body()})
     while messages := {task.work: task.body() for task in islice(tasks, 100)}:
         send_work(ports, job.id, "extract", messages)
         count += len(messages)
+    if only == Selection():
+        ports.state.delete_many([_PARTLY_REBUILT])
     close_work(ports, job.id, ["planning"])
     return Reprocessing(job, generation, count)
 
@@ -53,6 +58,13 @@ def tasks_done(deployment: Deployment, started: Reprocessing) -> int:
     """Roughly, from one read: tasks are numbered, and finish about in order."""
     first = next(list_work(deployment.ports.state, started.job.id, _WORK.partition("{")[0]), None)
     return int(first.key.partition("#")[2]) if first else started.tasks
+
+
+def _pages_know_raw(ports: Ports) -> bool:
+    """Not once the tables have been found empty, until all of raw/ has been read again."""
+    if not any(next(ports.objects.list(prefix_of(PAGES, tier)), None) for tier in TIERS):
+        ports.state.put_many([Item(*_PARTLY_REBUILT, {})])
+    return ports.state.get(*_PARTLY_REBUILT) is None
 
 
 def _everything(deployment: Deployment) -> Iterator[tuple[Span, int]]:

@@ -27,6 +27,7 @@ Dialect = Literal["duckdb", "athena"]
 _URL = "page_host, page_url"
 _WINNER = ", ".join(f"{name} DESC" for name in PRECEDENCE)
 _DECIDING = f"{_URL}, job_id, effect, _spared, _segment, {', '.join(PRECEDENCE)}"
+_OF_FETCH = ("fetched_at", "job_id", "generation")
 _TRINO = {"string": "varchar", "json": "varchar", "integer": "bigint", "number": "double"}
 
 
@@ -160,39 +161,52 @@ def _rows(table: Table, rows: str, pages: str, more: str = "") -> str:
 
 
 def _changes(name: str, table: Table, dialect: Dialect) -> str:
-    """Follows each record through its URL's fetches. A row can report both its arrival and its removal."""
-    order = f"OVER (PARTITION BY {_URL} ORDER BY fetched_at, job_id)"
-    of_fetch = ("fetched_at", "job_id", "generation")
-    fetches = (
-        f"SELECT *, row_number() {order} AS _step, "
-        + ", ".join(f"lead({column}) {order} AS _next_{column}" for column in of_fetch)
-        + f" {_deciding(name, _both(PAGES, _DECIDING))}"
-    )
-    identity = ", ".join([_URL, *map(identifier, table.key)])
-    struct = (trino_type if dialect == "athena" else duckdb_type)(Struct(table.columns))
-    steps = ", _step" + "".join(f", _next_{column}" for column in of_fetch)
+    """Between two fetches, a record that leaves and one that arrives with the same key make one change."""
+    between = f"PARTITION BY {', '.join([_URL, *map(identifier, table.key)])}, _gap"
     # Records with equal keys, or with none, pair up in the order of the page.
     numbered = (
-        f"SELECT *, CAST(ROW({_names(table.columns)}) AS {struct}) AS _record,"
-        f" row_number() OVER (PARTITION BY {identity}, _step ORDER BY row_index) AS _twin"
-        f" FROM ({_rows(table, _both(name), fetches, steps)}) AS r"
+        f"SELECT *, row_number() OVER ({between}, _leaving ORDER BY row_index) AS _twin"
+        f" FROM ({_moves(name, table, dialect)}) AS r"
     )
-    life = f"OVER (PARTITION BY {identity}, _twin ORDER BY _step)"
-    followed = (
-        f"SELECT *, coalesce(lag(_step) {life} = _step - 1, FALSE) AS _known, lag(_record) {life} AS _before,"
-        f" coalesce(lead(_step) {life} = _step + 1, FALSE) AS _stays FROM ({numbered}) AS r"
+    pair = f"OVER ({between}, _twin ORDER BY _leaving)"
+    paired = (
+        f"SELECT *, lead(_record) {pair} AS _before, lead(_leaving) {pair} AS _replaces,"
+        f" row_number() {pair} AS _place FROM ({numbered}) AS r"
     )
-    differs = " OR ".join(
-        f"{name} IS DISTINCT FROM _before.{name}" for name in map(identifier, table.compared)
-    )
-    when = ", ".join(f"CASE WHEN _leaving THEN _next_{c} ELSE {c} END AS {c}" for c in of_fetch)
+    when = ", ".join(f"CASE WHEN _leaving THEN _next_{c} ELSE {c} END AS {c}" for c in _OF_FETCH)
     return (
         f"SELECT {_names(table.columns)}, page_url, page_host, {when}, row_index,"
-        " CAST(CASE WHEN _leaving THEN 'removed' WHEN _known THEN 'changed' ELSE 'added' END AS varchar)"
-        ' AS "change", CASE WHEN _leaving THEN _record WHEN _known THEN _before END AS "previous"'
+        " CAST(CASE WHEN _leaving THEN 'removed' WHEN _replaces THEN 'changed' ELSE 'added' END AS varchar)"
+        ' AS "change", CASE WHEN _leaving THEN _record ELSE _before END AS "previous"'
+        f" FROM ({paired}) AS r WHERE _place = 1"
+    )
+
+
+def _moves(name: str, table: Table, dialect: Dialect) -> str:
+    """A row arrives unless the fetch before has its like, and is `_leaving` unless the next one has."""
+    order = f"OVER (PARTITION BY {_URL} ORDER BY fetched_at, job_id)"
+    fetches = (
+        f"SELECT *, row_number() {order} AS _step, "
+        + ", ".join(f"lead({column}) {order} AS _next_{column}" for column in _OF_FETCH)
+        + f" {_deciding(name, _both(PAGES, _DECIDING))}"
+    )
+    alike = ", ".join([_URL, *map(identifier, dict.fromkeys(table.key + table.compared))])
+    steps = ", _step" + "".join(f", _next_{column}" for column in _OF_FETCH)
+    numbered = (
+        f"SELECT *, row_number() OVER (PARTITION BY {alike}, _step ORDER BY row_index) AS _copy"
+        f" FROM ({_rows(table, _both(name), fetches, steps)}) AS r"
+    )
+    life = f"OVER (PARTITION BY {alike}, _copy ORDER BY _step)"
+    followed = (
+        f"SELECT *, coalesce(lag(_step) {life} = _step - 1, FALSE) AS _known,"
+        f" coalesce(lead(_step) {life} = _step + 1, FALSE) AS _stays FROM ({numbered}) AS r"
+    )
+    struct = (trino_type if dialect == "athena" else duckdb_type)(Struct(table.columns))
+    return (
+        f"SELECT *, CAST(ROW({_names(table.columns)}) AS {struct}) AS _record,"
+        " CASE WHEN _leaving THEN _step + 1 ELSE _step END AS _gap"
         f" FROM ({followed}) AS r CROSS JOIN (VALUES (FALSE), (TRUE)) AS sides (_leaving)"
-        " WHERE CASE WHEN _leaving THEN _next_job_id IS NOT NULL AND NOT _stays"
-        f" ELSE NOT _known OR {differs or 'FALSE'} END"
+        " WHERE CASE WHEN _leaving THEN _next_job_id IS NOT NULL AND NOT _stays ELSE NOT _known END"
     )
 
 
