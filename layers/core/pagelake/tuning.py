@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import suppress
 
+MMAP_BYTES, TRIM_BYTES = 4 * 2**20, 32 * 2**20
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 process_is_ours = False
@@ -23,5 +24,5 @@ def tune_process() -> None:
         # glibc gives each page's tree back to the kernel, and faulting it in again is a third of parsing.
         with suppress(AttributeError):
             mallopt = ctypes.CDLL(None).mallopt
-            mallopt(_M_MMAP_THRESHOLD, 4 * 2**20)
-            mallopt(_M_TRIM_THRESHOLD, 32 * 2**20)
+            mallopt(_M_MMAP_THRESHOLD, MMAP_BYTES)
+            mallopt(_M_TRIM_THRESHOLD, TRIM_BYTES)
