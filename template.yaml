@@ -105,16 +105,21 @@ Globals:
         PAGELAKE_LAKE_BUCKET: !Ref LakeBucket
         PAGELAKE_CONFIG_BUCKET: !Ref ConfigBucket
         PAGELAKE_STATE_TABLE: !Ref StateTable
-        PAGELAKE_DATABASE: !Ref Database
-        PAGELAKE_WORKGROUP: !Ref Workgroup
+        # By name, since moto makes neither and so cannot refer to them.
+        PAGELAKE_DATABASE: !Ref DatabaseName
+        PAGELAKE_WORKGROUP: !Ref AWS::StackName
         PAGELAKE_URLS_QUEUE: !Ref UrlsQueue
         PAGELAKE_FETCH_QUEUE: !Ref FetchQueue
         PAGELAKE_RENDER_QUEUE: !Ref RenderQueue
         PAGELAKE_EXTRACT_QUEUE: !Ref ExtractQueue
         PAGELAKE_MODEL_QUEUE: !Ref ModelQueue
         PAGELAKE_CATALOG_QUEUE: !Ref CatalogQueue
-        PAGELAKE_RELEASE: !Ref CoreLayer
+        PAGELAKE_RELEASE: !Sub ${CoreLayer}
         POWERTOOLS_METRICS_NAMESPACE: !Sub pagelake/${AWS::StackName}
+        # What pagelake/tuning.py sets for a laptop's processes.
+        MALLOC_MMAP_THRESHOLD_: "4194304"
+        MALLOC_TRIM_THRESHOLD_: "33554432"
+        PYDANTIC_DISABLE_PLUGINS: "1"
 
 Resources:
   # Storage. Removing the stack keeps all of it.
@@ -1177,10 +1182,10 @@ Outputs:
     Value: !Ref LakeBucket
   Database:
     Description: The Glue database to query.
-    Value: !Ref Database
+    Value: !Ref DatabaseName
   Workgroup:
     Description: The Athena workgroup to query in.
-    Value: !Ref Workgroup
+    Value: !Ref AWS::StackName
   QueryPolicy:
     Description: Attach this to whoever may only query.
     Value: !Ref QueryPolicy
@@ -1202,4 +1207,4 @@ Outputs:
   ExtractDeadLetters: {Value: !Ref ExtractDeadLetters}
   ModelDeadLetters: {Value: !Ref ModelDeadLetters}
   CatalogDeadLetters: {Value: !Ref CatalogDeadLetters}
-  Release: {Value: !Ref CoreLayer}
+  Release: {Value: !Sub "${CoreLayer}"}

@@ -19,6 +19,8 @@ def apply(message: Message) -> None:
     verdict = apply_uploads(stack)
     if verdict and verdict.outcome == "refused":
         function.logger.error(f"the upload was refused, and nothing has changed:\n{verdict.message}")
+    elif verdict and verdict.outcome == "failed":
+        function.logger.error(verdict.message)
     elif verdict:
         function.logger.info("the upload is in force")
 

@@ -12,4 +12,5 @@ ports = own_ports()
 
 @function.handler
 def handler(event: Event, context: Context) -> Any:
-    return function.each(event, lambda message: take_in(ports, message.id, message.body, deadline(context)))
+    until = deadline(context)
+    return function.each(event, lambda message: take_in(ports, message.id, message.body, until))

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from pagelake.aws.lambdas import Context, Event, Function, Message, deadline
+from pagelake.aws.lambdas import Context, Event, Function, deadline
 from pagelake.aws.resources import own_ports
 from pagelake.model.leases import CALL_SECONDS
 from pagelake.model.stage import ModelStage
@@ -14,7 +14,5 @@ stage = ModelStage(own_ports(), key_secret=os.environ.get("ANTHROPIC_KEY_SECRET"
 
 @function.handler
 def handler(event: Event, context: Context) -> Any:
-    def answer(message: Message) -> None:
-        stage.handle(message.body, deadline(context, CALL_SECONDS + 20))
-
-    return function.each(event, answer)
+    until = deadline(context, CALL_SECONDS + 20)
+    return function.each(event, lambda message: stage.handle(message.body, until))

@@ -8,6 +8,7 @@ import boto3
 import pyarrow as pa
 import pytest
 
+import pagelake
 from pagelake.aws.athena_types import decode, parse_type
 from pagelake.catalog.snapshots import Snapshots
 from pagelake.cli import main
@@ -248,6 +249,39 @@ def test_the_model_function_answers_for_extraction(stack):
     with Site(shop.pages(), host="127.0.0.8") as site:
         shop.ask_claude(stack, site)
     assert stack.rows("SELECT calls FROM model_usage") == [{"calls": 1}]
+
+
+def test_a_map_is_learned_checked_tried_repaired_and_exported_on_the_stack(stack, tmp_path, capsys):
+    def command(*words):
+        capsys.readouterr()
+        code = main([*map(str, words), "--stack", stack.name, "--config", str(tmp_path / "unused")])
+        out, err = capsys.readouterr()
+        assert code == 0, err
+        return out
+
+    def pages(markup):
+        return {f"/{n}": markup.format(f"Lamp number {n}", f"${n}.50") for n in range(1, 7)}
+
+    before = "<h1>{}</h1><p>Price: <b class=price>{}</b></p>"
+    with Site(pages(before), host="127.0.0.9") as site:
+        first, urls = site.url("/1"), list(map(site.url, site.pages))
+        examples = ["--example", "title=Lamp number 1", "--example", "listPrice=1.50"]
+        command(
+            "learn", first, *examples, "--schema", "lamp", "--allow-private", "--render", "never", "--save"
+        )
+        command("check")
+        assert json.loads(command("parse", first, "--allow-private"))["record"]["listPrice"] == 1.5
+        options = {"stack": stack.name, "rate": 0, "render": "never"}
+        assert pagelake.run(urls, **options).rows == 6
+        site.pages = pages(before.replace("b class=price", "i class=cost").replace("/b", "/i"))
+        assert pagelake.run(urls, **options).exit_code == 1
+    command("repair", "127.0.0.9", "--apply")
+    sql = "SELECT sum(listPrice) AS total FROM lamp_history"
+    assert pagelake.query(sql, stack=stack.name).to_pylist() == [{"total": 2 * 24}]
+    command("export", tmp_path / "lamps.jsonl", "--table", "lamp")
+    assert len((tmp_path / "lamps.jsonl").read_text().splitlines()) == 6
+    command("export", tmp_path / "documents", "--host", "127.0.0.2")
+    assert any("No map yet." in path.read_text() for path in (tmp_path / "documents").rglob("*.md"))
 
 
 def test_the_role_check_can_fail(stack):

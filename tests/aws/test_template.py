@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from deploy.sizes import LIMIT_MIB, check_sizes
+from pagelake import tuning
 from pagelake.aws.uploads import LEASE_SECONDS
 from pagelake.maintain.sweep import PATIENCE_SECONDS
 from tests.support.template import ROOT, transformed
@@ -53,6 +54,13 @@ def test_the_codes_leases_outlast_the_functions():
     assert all(
         each["Properties"]["Timeout"] < PATIENCE_SECONDS for each in of_type("Lambda::Function").values()
     )
+
+
+def test_functions_keep_freed_memory_as_our_other_processes_do():
+    for function in of_type("Lambda::Function").values():
+        variables = function["Properties"]["Environment"]["Variables"]
+        assert int(variables["MALLOC_MMAP_THRESHOLD_"]) == tuning.MMAP_BYTES
+        assert int(variables["MALLOC_TRIM_THRESHOLD_"]) == tuning.TRIM_BYTES
 
 
 def test_no_role_allows_every_action_or_every_resource():

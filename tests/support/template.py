@@ -49,7 +49,7 @@ class Deployed:
         self._refs["Database"] = self.properties("Database")["DatabaseInput"]["Name"]
         self._refs["Workgroup"] = self.resolve(self.template["Resources"]["Workgroup"]["Properties"]["Name"])
         # moto's reference to a layer is not its ARN.
-        self._core_layer = self.template["Outputs"]["Release"]["Value"]["Ref"]
+        self._core_layer = self.template["Outputs"]["Release"]["Value"]["Fn::Sub"].strip("${}")
         self._refs[self._core_layer] = f"arn:aws:lambda:{REGION}:{ACCOUNT}:layer:{name}-core:1"
         self._create(parameters)
         self._add_what_moto_drops()
@@ -100,7 +100,7 @@ class Deployed:
         s3, cloudformation = boto3.client("s3"), boto3.client("cloudformation")
         s3.create_bucket(Bucket="artifacts")
         for key in re.findall(r'"S3Key": "(.*?)"', text):
-            s3.put_object(Bucket="artifacts", Key=key, Body=_empty_zip())
+            s3.put_object(Bucket="artifacts", Key=key, Body=empty_zip())
         cloudformation.create_stack(
             StackName=self.name,
             TemplateBody=text,
@@ -143,7 +143,7 @@ class Deployed:
             )
 
 
-def _empty_zip():
+def empty_zip():
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("app.py", "")
     return buffer.getvalue()

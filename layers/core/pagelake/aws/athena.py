@@ -15,6 +15,11 @@ _USER_ERROR = 2  # AthenaError.ErrorCategory
 _ATTEMPTS = 3
 # Compaction deleted a replaced file between Athena's listing and its reading.
 _FILE_GONE = re.compile("HIVE_CANNOT_OPEN_SPLIT|HIVE_FILE_NOT_FOUND|NoSuchKey")
+_NO_WORKGROUP = re.compile(r"WorkGroup .*(not found|does not exist)")
+
+
+class NoSqlError(PagelakeError):
+    """The stack's Glue database or Athena workgroup is not there."""
 
 
 class Athena:
@@ -58,7 +63,10 @@ class Athena:
         except AwsError as error:
             # A syntax error is refused at once; other mistakes fail the execution.
             if error.code == "InvalidRequestException":
-                raise UsageError(f"Athena: {error.response['Error']['Message']}") from error
+                message = error.response["Error"]["Message"]
+                if _NO_WORKGROUP.match(message):
+                    raise NoSqlError(f"the Athena workgroup {self._workgroup} does not exist") from error
+                raise UsageError(f"Athena: {message}") from error
             raise
         return str(started["QueryExecutionId"])
 

@@ -1,13 +1,16 @@
 """Puts the config bucket's files in force."""
 
 import time
+from collections.abc import Mapping
 
+from pagelake.aws.athena import NoSqlError
 from pagelake.aws.glue import GlueCatalog
 from pagelake.aws.stack import Stack
-from pagelake.aws.uploads import Verdict
+from pagelake.aws.uploads import Outcome, Verdict
 from pagelake.catalog.publish import publish
 from pagelake.catalog.store import read_head, read_tables
 from pagelake.errors import ConfigError
+from pagelake.tables.layout import Table
 
 
 def apply_uploads(stack: Stack) -> Verdict | None:
@@ -21,10 +24,8 @@ def apply_uploads(stack: Stack) -> Verdict | None:
         # S3 gives times in whole seconds.
         new = (modified for modified in listing.modified.values() if modified >= int(verdict.covers))
         try:
-            refusal = _publish(stack, uploads.read(listing), min(new, default=now))
-            verdict = verdict._replace(
-                outcome="refused" if refusal else "accepted", message=refusal, covers=now
-            )
+            outcome, message = _publish(stack, uploads.read(listing), min(new, default=now))
+            verdict = verdict._replace(outcome=outcome, message=message, covers=now)
         except Exception as error:
             verdict = verdict._replace(message=str(error))
             raise
@@ -33,16 +34,27 @@ def apply_uploads(stack: Stack) -> Verdict | None:
     return verdict
 
 
-def _publish(stack: Stack, files: dict[str, bytes], uploaded_at: float) -> str:
+def _publish(stack: Stack, files: dict[str, bytes], uploaded_at: float) -> tuple[Outcome, str]:
     ports = stack.ports
     glue = GlueCatalog(stack.resources, stack.clients, ports.state)
+    missing: list[NoSqlError] = []
+
+    def update_tables(tables: Mapping[str, Table]) -> None:
+        try:
+            glue.update(tables)
+        except NoSqlError as error:
+            # No fault of the files, and extraction needs neither. The tables follow once it is there.
+            missing.append(error)
+
     try:
-        publish(ports, files, glue.update, uploaded_at)
+        publish(ports, files, update_tables, uploaded_at)
     except ConfigError as error:
         # A new stack still needs its built-in tables, and an upgraded one its new views.
         if tables := read_tables(ports.objects, read_head(ports)):
-            glue.update(tables)
+            update_tables(tables)
         else:
-            publish(ports, {}, glue.update)
-        return str(error)
-    return ""
+            publish(ports, {}, update_tables)
+        return "refused", str(error)
+    if missing:
+        return "failed", f"the files are in force, but nothing can be queried: {missing[0]}"
+    return "accepted", ""

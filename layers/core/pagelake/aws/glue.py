@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from pagelake.aws.athena import Athena
-from pagelake.aws.clients import Clients, in_parallel
+from pagelake.aws.athena import Athena, NoSqlError
+from pagelake.aws.clients import AwsError, Clients, in_parallel
 from pagelake.aws.resources import Resources
 from pagelake.ports import Item, State, scan_all
 from pagelake.schema.columns import glue_type
@@ -69,7 +69,12 @@ class GlueCatalog:
         names: set[str] = set()
         request = {"DatabaseName": self._database}
         while True:
-            page = self._glue.call("get_tables", **request)
+            try:
+                page = self._glue.call("get_tables", **request)
+            except AwsError as error:
+                if error.code == "EntityNotFoundException":
+                    raise NoSqlError(f"the Glue database {self._database} does not exist") from error
+                raise
             names.update(table["Name"] for table in page["TableList"])
             if not page.get("NextToken"):
                 return names

@@ -74,4 +74,6 @@ class Function:
 
 def deadline(context: Context, spare_seconds: float = 30) -> float:
     """When a stage should stop, so that it can still store its results before Lambda ends it."""
-    return time.time() + context.get_remaining_time_in_millis() / 1000 - spare_seconds
+    left = context.get_remaining_time_in_millis() / 1000
+    # A function whose timeout has been cut to about the margin must still get work done.
+    return time.time() + left - (spare_seconds if left > spare_seconds + 30 else left / 4)

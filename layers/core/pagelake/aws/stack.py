@@ -90,7 +90,7 @@ class Stack:
             self.uploads.wake_catalog()
         while not (verdict and verdict.settles(self.uploads.listing())):
             if verdict and verdict != earlier and verdict.outcome == "failed":
-                raise PagelakeError(f"the stack could not put its configuration in force: {verdict.message}")
+                raise PagelakeError(f"the stack's catalog function failed: {verdict.message}")
             if time.monotonic() - started > 2 * LEASE_SECONDS:
                 raise PagelakeError("the stack's catalog function gives no answer; see its log")
             time.sleep(next(pauses))

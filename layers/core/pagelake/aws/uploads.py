@@ -21,16 +21,18 @@ _VERDICT = ("uploads", "verdict")
 _LEASE = ("uploads", "lease")
 _MAX_MESSAGE = 20_000
 
+Outcome = Literal["accepted", "refused", "failed"]
+
 
 class Listing(NamedTuple):
     modified: dict[str, float]
     digest: str
-    """Changes with any file and with the deployed code, whose built-in tables may differ."""
+    """Changes with any file, the database, and the deployed code, whose built-in tables may differ."""
 
 
 class Verdict(NamedTuple):
     listing: str
-    outcome: Literal["accepted", "refused", "failed"]
+    outcome: Outcome
     """`failed` is no fault of the files, and is tried again."""
     message: str
     at: float
@@ -48,7 +50,8 @@ class Uploads:
 
     def listing(self) -> Listing:
         entries = [entry for entry in self._bucket.entries("") if is_config_file(entry["Key"])]
-        tags = [self._resources.release, *((entry["Key"], entry["ETag"]) for entry in entries)]
+        deployed = self._resources.release, self._resources.database
+        tags = [deployed, *((entry["Key"], entry["ETag"]) for entry in entries)]
         modified = {entry["Key"]: entry["LastModified"].timestamp() for entry in entries}
         return Listing(modified, hashlib.sha256(json.dumps(tags).encode()).hexdigest())
 
