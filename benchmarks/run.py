@@ -86,9 +86,8 @@ def many_hosts() -> None:
     # robots.txt is each host's first request.
     floor = PAGES_A_HOST / DEFAULT_RATE + LATENCY
     print(f"\n{HOSTS} hosts of {PAGES_A_HOST} pages, {LATENCY * 1000:.0f} ms latency, default politeness")
-    print(
-        f"{timing.seconds:.1f} s, start-up included, where politeness allows {floor:.1f} s: {floor / timing.seconds:.0%}"
-    )
+    share = floor / timing.seconds
+    print(f"{timing.seconds:.1f} s, start-up included, where politeness allows {floor:.1f} s: {share:.0%}")
     print(f"{1000 * timing.cpu_seconds / len(urls):.2f} CPU ms a page, peak {timing.peak_megabytes:.0f} MB")
 
 

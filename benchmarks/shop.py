@@ -74,7 +74,8 @@ def page(number: int, pages: int) -> bytes:
     fields = "".join(
         '<{0} class="{1}">{2}</{0}>'.format(*css.split("."), values[name]) for name, css in FIELDS.items()
     )
-    top = f"<!doctype html><html><head><title>{values['title']}</title></head><body><nav>{menu}</nav><main>{fields}"
+    head = f"<head><title>{values['title']}</title></head>"
+    top = f"<!doctype html><html>{head}<body><nav>{menu}</nav><main>{fields}"
     return b"".join(
         [top.encode(), _reviews(number % 64), f"</main><aside>{links}</aside></body></html>".encode()]
     )

@@ -159,7 +159,7 @@ class Deployment(Protocol):
         """Put the users' files in force, or raise ConfigError. A stack does so by itself on upload."""
 
     def work(self, job_id: str, on_tick: Callable[[], None]) -> None:
-        """Return when the job has ended, calling `on_tick` meanwhile. A laptop does the work; a stack waits."""
+        """Return when the job has ended, calling `on_tick` meanwhile. A laptop works; a stack waits."""
 
     def redrive(self) -> int:
         """Return dead letters to their queues, and count them."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pagelake.errors import UsageError
-from pagelake.frontier.jobs import Job, JobOptions, has_ended, load_job, new_job, new_job_id
+from pagelake.frontier.jobs import Job, JobOptions, has_ended, load_job, new_job, new_job_id, reopen_job
 from pagelake.intake.lists import listed, read_list
 from pagelake.intake.messages import check_sizes
 from pagelake.intake.stage import add_urls, queue_lists
@@ -97,6 +97,9 @@ def start_run(
         run.job = new_job(ports, "fetch", name, options, run.job.id)
         queue_lists(ports, run.job.id, lists)
         add_urls(ports, run.job, (listed(url) for url in urls if url not in lists))
+        if run.resumed:
+            # With nothing queued yet, the sweep may have taken it for finished.
+            reopen_job(ports, run.job.id)
         run.note(queued=True)
     return run
 
