@@ -1,8 +1,11 @@
 """JSON Schemas of our own formats, for editors. Run as a module, it writes them to the folder named."""
 
+import ast
+import inspect
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +32,28 @@ class _Generator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        """pydantic can read fields' docstrings too, but does so at import, which slows every start."""
+        result, model = super().model_schema(schema), schema["cls"]
+        for name, text in _docstrings(model):
+            if field := model.model_fields.get(name):
+                result["properties"][field.alias or name]["description"] = text
+        return result
+
     def function_before_schema(self, schema: Any) -> JsonSchemaValue:
         """A list that is validated by hand first also takes its one item bare."""
         result = super().function_before_schema(schema)
         return {"anyOf": [result, result["items"]]} if result.get("type") == "array" else result
+
+
+def _docstrings(model: type[BaseModel]) -> Iterator[tuple[str, str]]:
+    """Each attribute's name and docstring, inherited ones first."""
+    for cls in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        [definition] = ast.parse(inspect.getsource(cls)).body
+        for pair in pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                    yield name, inspect.cleandoc(text)
 
 
 def schema_files() -> dict[str, str]:

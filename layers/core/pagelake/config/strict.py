@@ -15,9 +15,7 @@ Model = TypeVar("Model", bound=BaseModel)
 class Strict(BaseModel):
     """Unknown keys are errors that name the nearest valid key, and docstrings reach editors."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True, allow_inf_nan=False
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
     short_keys: ClassVar[tuple[str, ...]] = ()
     """Keys of short forms, which a validator has rewritten by the time that keys are checked."""
