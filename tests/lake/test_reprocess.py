@@ -112,8 +112,10 @@ def test_the_commands_apply_a_new_map_and_compact_without_asking_the_site(tmp_pa
         assert "No stored page matches" in lake.cli("reprocess", "--host", "other.example").err
         result = lake.cli("reprocess", "--host", site.origin, "--since", "2020-01-01")
         assert (result.code, result.err) == (0, "Pages extracted again: 1 ok. Rows: 1.\n")
+        [job_id] = lake.column("SELECT job_id FROM pages")
+        assert lake.cli("reprocess", "--job", job_id[:-3]).err == result.err
         assert len(site.visits) == visits
-    assert lake.cli("compact").err == "Table files: 4 before, 2 now.\n"
+    assert lake.cli("compact").err == "Table files: 6 before, 2 now.\n"
     shutil.rmtree(lake.config)
     lake.config.mkdir()
     assert "the lake's last one applies" in lake.cli("reprocess").err

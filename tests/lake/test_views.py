@@ -130,7 +130,11 @@ def test_views_are_trino_sql_over_existing_columns_with_only_functions_that_athe
         assert {table.name for table in tree.find_all(exp.Table)} <= set(catalog)
         qualify(tree, dialect="trino", schema=catalog)
         called = set(re.findall(r"(\w+)\(", view.sql.lower()))
-        assert called <= {"row_number", "lag", "lead", "coalesce", "strpos", "cast", "row", "array", "max"}
+        functions = {"row_number", "lag", "lead", "coalesce", "strpos", "max", "json_format"}
+        assert called <= functions | {"cast", "row", "array"}
+        sorted_by = {part.name for each in tree.find_all(exp.Window) for part in each.args["partition_by"]}
+        columns = tables[view.table].columns if view.table in tables else ()
+        assert not sorted_by & {column.name for column in columns if not isinstance(column.type, str)}
         assert "time zone" not in view.sql.lower()
 
 

@@ -1,6 +1,7 @@
 import argparse
 import sys
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from pagelake import urls
@@ -9,6 +10,7 @@ from pagelake.deployment import open_deployment
 from pagelake.errors import UsageError
 from pagelake.extract.tasks import Selection
 from pagelake.model.usage import usage_lines
+from pagelake.operations.job_names import find_job
 from pagelake.operations.reprocess import Reprocessing, outcomes, start_reprocess, tasks_done
 from pagelake.ports import Deployment
 from pagelake.tables.lean import import_lean_pyarrow
@@ -19,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--host", type=_site, action="append", default=[], help="only this host; may be repeated"
     )
     parser.add_argument(
-        "--job", action="append", default=[], help="only this job, by id or name; may be repeated"
+        "--job", action="append", default=[], help="only this job, by id, its start, or name; may be repeated"
     )
     parser.add_argument("--since", type=_time, metavar="TIME", help="only pages fetched at or after it (UTC)")
     parser.add_argument("--until", type=_time, metavar="TIME", help="only pages fetched before it (UTC)")
@@ -30,9 +32,11 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--since must be earlier than --until")
     deployment = open_deployment(args.config, args.lake, args.stack)
     publish_if_given(deployment, args)
-    only = Selection(tuple(args.host), tuple(args.job), args.since, args.until)
-    if only != Selection():
+    if args.host or args.job or args.since or args.until:
         import_lean_pyarrow()
+    only = Selection(
+        tuple(args.host), tuple(_job(deployment, text) for text in args.job), args.since, args.until
+    )
     started = start_reprocess(deployment, only)
     _work(deployment, started)
     print(_summary(outcomes(deployment, started), started.generation), file=sys.stderr)
@@ -65,6 +69,14 @@ def _summary(tally: Counter[str], generation: int) -> str:
         sql = f"SELECT page_url, reason FROM pages WHERE generation = {generation} AND status <> 'ok'"
         summary += f'\nFor the reasons: pagelake query "{sql}"'
     return summary
+
+
+def _job(deployment: Deployment, text: str) -> str:
+    """A name means all its jobs. An unknown one may yet be in raw/, if the tables are being rebuilt."""
+    with suppress(UsageError):
+        job = find_job(deployment, text)
+        return text if job.name == text else job.id
+    return text
 
 
 def _site(text: str) -> str:

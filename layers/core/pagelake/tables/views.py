@@ -162,7 +162,7 @@ def _rows(table: Table, rows: str, pages: str, more: str = "") -> str:
 
 def _changes(name: str, table: Table, dialect: Dialect) -> str:
     """Between two fetches, a record that leaves and one that arrives with the same key make one change."""
-    between = f"PARTITION BY {', '.join([_URL, *map(identifier, table.key)])}, _gap"
+    between = f"PARTITION BY {_url_and(table.key, table, dialect)}, _gap"
     # Records with equal keys, or with none, pair up in the order of the page.
     numbered = (
         f"SELECT *, row_number() OVER ({between}, _leaving ORDER BY row_index) AS _twin"
@@ -190,7 +190,7 @@ def _moves(name: str, table: Table, dialect: Dialect) -> str:
         + ", ".join(f"lead({column}) {order} AS _next_{column}" for column in _OF_FETCH)
         + f" {_deciding(name, _both(PAGES, _DECIDING))}"
     )
-    alike = ", ".join([_URL, *map(identifier, dict.fromkeys(table.key + table.compared))])
+    alike = _url_and(dict.fromkeys(table.key + table.compared), table, dialect)
     steps = ", _step" + "".join(f", _next_{column}" for column in _OF_FETCH)
     numbered = (
         f"SELECT *, row_number() OVER (PARTITION BY {alike}, _step ORDER BY row_index) AS _copy"
@@ -208,6 +208,13 @@ def _moves(name: str, table: Table, dialect: Dialect) -> str:
         f" FROM ({followed}) AS r CROSS JOIN (VALUES (FALSE), (TRUE)) AS sides (_leaving)"
         " WHERE CASE WHEN _leaving THEN _next_job_id IS NOT NULL AND NOT _stays ELSE NOT _known END"
     )
+
+
+def _url_and(names: Iterable[str], table: Table, dialect: Dialect) -> str:
+    """A window's partition. Trino sorts by it, and cannot sort an array or row that holds a null."""
+    nested = {column.name for column in table.columns if not isinstance(column.type, str)}
+    as_text = "json_format(CAST({} AS JSON))" if dialect == "athena" else "{}"
+    return ", ".join([_URL, *((as_text if n in nested else "{}").format(identifier(n)) for n in names)])
 
 
 def _both(name: str, columns: str = "*") -> str:
