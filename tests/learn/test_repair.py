@@ -7,7 +7,9 @@ from pagelake.config.config import Config
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.page import Page
 from pagelake.learn.host_file import stored_maps
+from pagelake.learn.kinds import marker
 from pagelake.learn.repair.relearn import relearn
+from pagelake.learn.view import View
 from pagelake.learn.writing import as_yaml
 from tests.support.redesign import (
     LISTING_FIELDS,
@@ -60,7 +62,24 @@ def test_a_redesigned_shop_is_repaired_with_no_wrong_value_and_no_request(lake, 
     first_job = "job_id = (SELECT arg_min(job_id, fetched_at) FROM pages)"
     assert table("product_history", first_job) == records(BEFORE, site.origin, Layout())
     assert ("Still broken: brand." in result.err) == bool(layout.removed)
+    status = lake.cli("status")
+    assert (status.code, "product.brand fell" in status.out) == ((1, True) if layout.removed else (0, False))
     assert (lake.config / "maps/127.0.0.1.yaml").read_text().startswith(host_file)
+
+
+def test_a_required_field_that_stays_broken_is_said_to_keep_the_pages_rejected(lake):
+    lake.write("schemas/product.json", json.dumps(SCHEMA | {"required": ["title", "brand"]}))
+    lake.write("maps/127.0.0.1.yaml", as_yaml({"schema_id": "product", "map": PRODUCT_MAP}))
+    with Site({}) as site:
+        for layout in (Layout(), REDESIGNS["a field removed"]):
+            site.pages = {f"/p/{p.number}": layout.product_page(p, BEFORE) for p in BEFORE[:6]}
+            lake.run(*map(site.url, site.pages), "--render", "never")
+    assert "requires brand, so the new pages are still rejected" in lake.cli("repair", "127.0.0.1").err
+
+
+def test_a_layout_is_told_by_what_holds_the_heading_since_other_pages_may_lack_the_rest():
+    old, new = "<div class=product><h1>A</h1></div><i class=tag>b</i>", "<div><h1>A</h1></div>"
+    assert marker(*([View(Page(ORIGIN, each.encode()))] for each in (old, new))) == "div.product"
 
 
 def repaired(data_map, *versions):
@@ -83,6 +102,45 @@ def repaired(data_map, *versions):
 
 def product_pages(layout, items):
     return [layout.product_page(each, items) for each in items]
+
+
+def plain_pages(template, items):
+    return [template.format(now=now, was=was) for was, now in zip(BEFORE, items, strict=True)]
+
+
+def plain_repair(name, template, after=AFTER):
+    """The field's status and values, after a redesign from the plainest page to `template`."""
+    old = plain_pages(
+        "<h1>{now.title}</h1><p class=price>${now.price}</p><p class=brand>{now.brand}</p>", BEFORE
+    )
+    new = plain_pages("<h1>{now.title}</h1>" + template, after)
+    fields = [{"name": "title", "css": "h1"}, {"name": name, "css": f".{name}"}]
+    statuses, extract = repaired({"fields": fields}, old, new)
+    return statuses[name], [record.get(name) for record in extract(new)]
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "<div class=c><a href=/p>Other</a><b class=maker>{now.brand}</b></div>",
+        "<div class=c><u>Other</u><b class=maker>{now.brand}</b></div>",
+    ],
+)
+def test_a_removed_field_is_not_read_from_related_items_that_share_its_value(card):
+    assert plain_repair("brand", f"<div>{card * 3}</div>") == ("broken", [None] * len(AFTER))
+
+
+@pytest.mark.parametrize("wrapper", ["aside", "div class=add-to-cart"])
+def test_a_price_that_moves_into_a_buy_box_is_followed(wrapper):
+    _, prices = plain_repair("price", f"<{wrapper}><s>${{was.price}}9</s><b class=k3j1>${{now.price}}</b>")
+    assert prices == [each.price for each in AFTER]
+
+
+@pytest.mark.parametrize("stale", ["y7u8i", "price"])
+def test_an_unmarked_earlier_price_on_every_page_is_never_taken_for_a_lower_new_one(stale):
+    lowered = [replace(each, price=each.price // 2) if n % 5 == 1 else each for n, each in enumerate(BEFORE)]
+    template = f"<div><span class={stale}>${{was.price}}</span><span class=z5x6c>${{now.price}}</span></div>"
+    assert plain_repair("price", template, lowered)[1] == [each.price for each in lowered]
 
 
 def only(*names):

@@ -41,12 +41,82 @@ def graph(*items):
     return json_ld({"@graph": list(items)})
 
 
+def chips(**values):
+    chip = "<div><svg class=icon data-icon={}></svg><span>{}</span></div>"
+    return "".join(chip.format(*each) for each in values.items())
+
+
+def pairs(**values):
+    rows = "".join(f"<li><span>{label}</span><span>{value}</span>" for label, value in values.items())
+    return f"<ul class=specs>{rows}</ul>"
+
+
+RELATED = "<div class=related><h3>Jam</h3><span class=price>$2</span></div>"
+
 # The field's name, the examples as (page, value), and last the unseen page with its value.
 CASES = {
     "a label in a table whose rows move": (
         "isbn",
         ("<table><tr><th>Pages<td>90<tr><th>ISBN<td>978-1</table>", "978-1"),
         ("<table><tr><th>ISBN<td>978-2<tr><th>Pages<td>12</table>", "978-2"),
+    ),
+    "a page with no price of its own does not get a related item's, nor the next field": (
+        "price",
+        (f"<div><h1>A</h1><span class=price>$5</span></div>{RELATED}", "$5"),
+        (f"<div><h1>B</h1><span class=brand>Acme</span></div>{RELATED}", None),
+    ),
+    "a sale that no example shows": (
+        "price",
+        ("<p class=price><span class=amount>$5</span></p>", "$5"),
+        (
+            "<p class=price><del><span class=amount>$9</span></del><ins><span class=amount>$7</span></ins>",
+            "$7",
+        ),
+    ),
+    "a list price in JSON that equals the current one on the example": (
+        "price",
+        ('{"pricing": {"list": 5.5, "current": 5.5}}', 5.5),
+        ('{"pricing": {"list": 9.5, "current": 7.5}}', 7.5),
+    ),
+    "JSON keyed by the item's id": (
+        "title",
+        ('{"cache": {"Product:171": {"name": "Tea"}, "Shop:1": {"name": "Ours"}}}', "Tea"),
+        ('{"cache": {"Product:292": {"name": "Jam"}, "Shop:1": {"name": "Ours"}}}', "Jam"),
+    ),
+    "JSON keyed by id gives nothing where there are two items": (
+        "title",
+        ('{"cache": {"Product:171": {"name": "Tea"}}}', "Tea"),
+        ('{"cache": {"Product:292": {"name": "Jam"}, "Product:1": {"name": "Mug"}}}', None),
+    ),
+    "a list of one link on the example": (
+        "directors",
+        ("<div><h4>Director</h4><a>Ann Lee</a></div><div><h4>Cast</h4><a>Bo Ek</a></div>", ["Ann Lee"]),
+        ("<div><h4>Director</h4><a>Cy</a>, <a>Di</a></div><div><h4>Cast</h4><a>Ed</a></div>", ["Cy", "Di"]),
+    ),
+    "a value that only its icon names": (
+        "town",
+        (chips(firm="Acme", pin="York", clock="Daily"), "York"),
+        (chips(firm="Bolt", cash="£5", pin="Leeds", clock="Daily"), "Leeds"),
+    ),
+    "a unit that is singular on another page": (
+        "beds",
+        ("<ul><li><b>3</b> beds<li><b>2</b> baths</ul>", 3),
+        ("<ul><li><b>1</b> bed<li><b>2</b> baths</ul>", 1),
+    ),
+    "a column that moves": (
+        "team",
+        ("<table><tr><th>Born<th>Team<tr><td>1990<td>Bulls</table>", "Bulls"),
+        ("<table><tr><th>No<th>Born<th>Team<tr><td>7<td>1991<td>Heat</table>", "Heat"),
+    ),
+    "a date in digits inside a sentence": (
+        "date",
+        ("<p class=when>Lieferbar ab 19.01.2026</p>", "2026-01-19"),
+        ("<p class=when>Lieferbar ab 10.04.2026</p>", "2026-04-10"),
+    ),
+    "rows of two plain spans are labels and values": (
+        "mileage",
+        (pairs(Driven="far", Paint="Red", Keepers="two"), "far"),
+        (pairs(Paint="Blue", Keepers="one"), None),
     ),
     "a missing label gives nothing, not its neighbour": (
         "colour",

@@ -44,7 +44,18 @@ def run(args: argparse.Namespace) -> int:
         say("Nothing was changed; --apply saves this and reprocesses the stored pages.")
     if broken:
         say(f"Still broken: {', '.join(broken)}.")
+    for repair in proposal.repairs:
+        _warn_of_required(repair)
     return 1 if broken and proposal.after == proposal.before else 0
+
+
+def _warn_of_required(repair: "Repair") -> None:
+    lost = [each.path for each in repair.findings if each.status == "broken" and each.path in repair.required]
+    if lost:
+        say(
+            f"The schema {repair.schema} requires {', '.join(lost)}, so the new pages are still rejected and"
+            " the table keeps their earlier rows. Mend the map or relax `required`, then reprocess."
+        )
 
 
 def _report(host: str, repair: "Repair") -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pagelake import html
 from pagelake.html import Element, Node
-from pagelake.learn import json_paths, labels, parts, regions
+from pagelake.learn import json_paths, labels, parts, regions, sales
 from pagelake.learn.routes import Route, routes_to, surroundings, text_steps
 from pagelake.learn.rules import Case, Rule, Target
 from pagelake.learn.spots import Spot, find_spots
@@ -136,9 +136,12 @@ def _ways(spot: Spot, view: View, target: Target) -> Iterator[Way]:
             yield from (_way(route.then(step)) for step in steps)
         yield from map(_way, _label_routes(spot.node, spot, view, target))
     elif spot.element is not None:
+        is_price = sales.is_price(target.name, [spot.text])
         for depth, element in enumerate(_wrappers(spot.element, view)):
+            # On a sale, the block around a price holds the old one too.
+            wrapping = 0.9 if is_price and element.tag in html.BLOCKS else 0.15
             for route in _element_routes(element, spot, view, target):
-                yield _way(route._replace(cost=route.cost + 0.15 * depth))
+                yield _way(route._replace(cost=route.cost + wrapping * depth))
                 if len(element) == 1 and not depth:
                     # On other pages the element may hold a badge or a link as well.
                     yield _way(route.then(Route("/text()", 0.45)))
@@ -167,6 +170,8 @@ def _plain_labels(spot: Spot, view: View, target: Target) -> Iterator[Way]:
     """The map's own `label` takes the whole line, so a value that may share its line has better ways."""
     assert spot.first_node is not None
     is_inline = spot.node is not None or (spot.element is not None and spot.element.tag not in html.BLOCKS)
+    if header := labels.column_label(spot.first_node, view):
+        yield Way({"label": header}, labels.label_cost(header, target.name, 0.8) + 0.3, "label")
     for label in labels.labels_near(spot.first_node, view, target.name, target.data):
         if label.is_adjacent and label.words:
             cost = label.cost + (0.7 if is_inline else -0.2)
@@ -195,6 +200,8 @@ def _json_ways(leaf: json_paths.Leaf, target: Target) -> Iterator[Way]:
     meaning = max((likeness(target.name, key) for key in keys[-2:]), default=0)
     # Sites keep their JSON-LD for search engines through any redesign. A script's state has no such reason.
     base = (2.3 if leaf.holder else 1.0) - 1.2 * meaning
+    is_former = any(map(regions.names_former_value, keys[-1:]))
+    base += 1.5 * (is_former and not regions.names_former_value(target.name))
     found = [*json_paths.list_expressions(leaf.hops)] if target.many else []
     for expression, cost in [*found, *json_paths.expressions(leaf.hops)]:
         yield Way({**leaf.holder, "json": expression}, base + cost, "json")

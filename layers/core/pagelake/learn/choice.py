@@ -75,8 +75,10 @@ def _try(rule: Rule, cases: Sequence[Case], partial: bool) -> Trial | None:
             doubt = max(doubt, cost)
     if not right:
         return None
-    rivals = any(rule.has_rivals(cases[number].view) for number in sorted(right)[:6])
-    return Trial(rule, frozenset(right), frozenset(wrong), rule.cost + doubt + 1.4 * rivals, rivals)
+    views = [cases[number].view for number in sorted(right)[:6]]
+    rivalled = next(filter(rule.has_rivals, views), None)
+    doubt += 0 if rivalled is None else 1.4 + 2.0 * rule.strays(rivalled)
+    return Trial(rule, frozenset(right), frozenset(wrong), rule.cost + doubt, rivalled is not None)
 
 
 def _difference(wanted: Any, found: Any, partial: bool) -> float | None:

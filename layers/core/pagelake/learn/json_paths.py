@@ -92,6 +92,7 @@ def _paths(start: str, hops: Sequence[Hop]) -> list[tuple[str, float]]:
     for at, hop in enumerate(hops):
         steps = list(_steps(hop, hops[at + 1].key if at + 1 < len(hops) else None))
         longer = [(path + step, cost + more) for path, cost in paths for step, more in steps]
+        longer += [(only, cost + 0.8) for path, cost in paths[:1] if (only := _only_entry(path, hop))]
         paths = sorted(longer, key=lambda each: each[1])[:4]
     return paths
 
@@ -109,6 +110,17 @@ def _steps(hop: Hop, next_key: str | int | None) -> Iterator[tuple[str, float]]:
             test = test if everywhere else f"{_literal(key)} in each && {test}"
             # Beside a pair's `value`, a name is a label. Elsewhere it is the item's own, and differs by page.
             yield f".filter(each, {test})[0]", 0.35 if key == "@type" or next_key == "value" else 2
+
+
+def _only_entry(path: str, hop: Hop) -> str | None:
+    """For state keyed by the item's id, as in {"Product:17": …}. A page with two such keys gives nothing."""
+    keyed = (
+        re.match(r"([A-Za-z_]+:|[A-Za-z_-]*)(?:(?<=:).|\d)", hop.key) if isinstance(hop.key, str) else None
+    )
+    if not keyed or ".map(" in path or sum(key.startswith(keyed[1]) for key in hop.container) > 1:
+        return None
+    keys = f"{path}.filter(key, key.startsWith({_literal(keyed[1])}))"
+    return f"[{keys}].filter(keys, size(keys) == 1).map(keys, {path}[keys[0]])[0]"
 
 
 def _member(key: str) -> str:

@@ -1,13 +1,14 @@
 """Sorts sample pages into kinds, such as listings and products, and tells the kinds apart by URL."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from pagelake import urls
 from pagelake.html import Element
 from pagelake.learn.names import classes_of
+from pagelake.learn.regions import lineage
 from pagelake.learn.samples import Sample
 from pagelake.learn.view import View
 from pagelake.url_patterns import UrlPatterns
@@ -62,8 +63,19 @@ def marker(having: Sequence[View], lacking: Sequence[View]) -> str | None:
         for view in lacking:
             common -= _marks(view, depth)
         if common:
-            return min(common, key=lambda css: (bool(re.search(r"\d", css)), "#" not in css, len(css), css))
+            heading = having[0].page.document.select_one("h1") if having[0].roots else None
+            sure = (
+                {mark for each in lineage(heading) for mark in _own_marks(each)}
+                if heading is not None
+                else ()
+            )
+            return min(common, key=lambda css: _frailty(css, sure))
     return None
+
+
+def _frailty(css: str, around_heading: Collection[str]) -> tuple[bool, bool, bool, int, str]:
+    """What holds the heading is on every page of a layout, while tags or reviews may be only on these."""
+    return bool(re.search(r"[#.][\w-]*\d", css)), css not in around_heading, "#" not in css, len(css), css
 
 
 def _marks(view: View, depth: int) -> set[str]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from pagelake import html
 from pagelake.html import Element, Node, Text
 from pagelake.learn.names import bare_name, names_of
-from pagelake.learn.regions import lineage
+from pagelake.learn.regions import lineage, mark_of
 from pagelake.learn.routes import Route, is_counted, paths_down, sibling_step, surroundings
 from pagelake.learn.values import folded
 from pagelake.learn.view import View
@@ -59,8 +60,8 @@ def label_cost(text: str, field: str, looks: float = 0) -> float:
 
 
 def routes_from(label: Label, target: Node, view: View, field: str, many: bool) -> Iterator[Route]:
-    ours = [label.node, *lineage(label.node)]
-    theirs = [target, *lineage(target)] if isinstance(target, Text) else [*lineage(target)]
+    ours: list[Node] = [label.node, *lineage(label.node)]
+    theirs: list[Node] = [target, *lineage(target)] if isinstance(target, Text) else [*lineage(target)]
     common = next((each for each in ours[1:] if each in theirs[1:]), None)
     if common is None or target in ours or ours.index(common) > 6 or theirs.index(common) > 7:
         return
@@ -114,6 +115,18 @@ def column_routes(target: Element, view: View, field: str, many: bool) -> Iterat
         yield from map(Route(xpath, cost, basis="label").then, paths)
 
 
+def column_label(first: Text, view: View) -> str | None:
+    """The header above a cell, which the map's own `label` follows to whichever column it is in."""
+    cell = next((each for each in lineage(first)[:4] if each.tag == "td"), None)
+    table = cell.closest("table") if cell is not None and view.is_page else None
+    if cell is None or table is None or cell.parent is None:
+        return None
+    headers = table.select(":scope > * > tr:first-child:not(:has(> td)) > th")
+    column = cell.parent.select(":scope > *").index(cell)
+    words = html.text_of(headers[column]).strip(_EDGES) if column < len(headers) else ""
+    return words if 0 < len(words) <= _LONGEST_LABEL else None
+
+
 def _starts(label: Label, branch: list[Node], view: View, many: bool) -> Iterator[Route]:
     """XPaths of the outermost node of the label's branch."""
     text = _normalised(label.node.data)
@@ -131,6 +144,9 @@ def _starts(label: Label, branch: list[Node], view: View, many: bool) -> Iterato
 
 def _tests(text: str, many: bool) -> Iterator[tuple[str, float]]:
     yield f"normalize-space()={literal(text)}", 0.0
+    if re.fullmatch(r"[a-z]{2,}[a-rt-z]s", text):
+        # A unit after a number: "2 beds", but "1 bed".
+        yield f"normalize-space()={literal(text)} or normalize-space()={literal(text[:-1])}", -0.06
     # "Director:" turns into "Directors:" on the page of a film with two.
     stem = re.sub(r"(?:\(s\)|(?<!s)s)?\W*$", "", re.split(r"(?<=\w) \(?\d", text)[0])
     if len(stem) >= 4 and stem != text:
@@ -141,7 +157,9 @@ def _across(start: Node, target: Node, axis: str, label: Label, many: bool) -> I
     siblings = list(start.next_siblings if axis == "following" else start.previous_siblings)
     between = siblings[: siblings.index(target)]
     if isinstance(target, Element):
-        yield sibling_step(start, target, axis)
+        step = sibling_step(start, target, axis)
+        # Examples with one director each do not mean that no film has two.
+        yield step._replace(cost=step.cost + 0.5 * (many and target.tag in ("a", "dd")))
         tag = bare_name(target).xpath
     else:
         place = sum(map(is_counted, between)) + 1
@@ -149,7 +167,7 @@ def _across(start: Node, target: Node, axis: str, label: Label, many: bool) -> I
         yield Route(f"/{axis}-sibling::text(){counted}[{place}]", 0.1 + 0.7 * min(place - 1, 3))
         tag = "text()"
     if many and axis == "following":
-        yield Route(f"/following-sibling::{tag}", 0.2)
+        yield Route(f"/following-sibling::{tag}", 0.45 if tag == "dd" else 0.2)
         if isinstance(start, Element):
             own = f"normalize-space()={literal(_normalised(start.text))}"
             yield Route(
@@ -179,9 +197,18 @@ def _looks(node: Text, view: View) -> float:
         return 0.0
     if re.search("label|key|term", marks) or any(each.tag in ("th", "dt", "label") for each in around):
         return 0.9
-    if any(each.tag in _LABEL_TAGS for each in around):
+    if any(each.tag in _LABEL_TAGS or _opens_pair(node, each) for each in around):
         return 0.55
     return 0.4 * any(each.tag == "td" for each in around)
+
+
+def _opens_pair(node: Text, row: Element) -> bool:
+    """Rows of two texts each are a table of properties, whatever their tags and classes."""
+    texts = list(islice(row.stripped_strings, 3))
+    if len(texts) != 2 or texts[0] != node.data.strip():
+        return False
+    siblings = (each for each in islice(row.parent or (), 40) if isinstance(each, Element))
+    return sum(mark_of(each) == mark_of(row) for each in siblings) > 2
 
 
 def _has_letters(node: Text) -> bool:

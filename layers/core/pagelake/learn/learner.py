@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelake.learn.lists import candidate_roots, item_views
+from pagelake.learn.lists import Root, candidate_roots, item_views
 from pagelake.learn.rules import Case, Target, written_field
 from pagelake.learn.value_field import Examples, Outcome, learn_value
 from pagelake.learn.values import folded, is_absent, scalars_in
@@ -65,7 +65,7 @@ def learn_fields(cases: Sequence[Case], others: Sequence[View] = (), partial: bo
 def _learn_list(
     name: str, cases: Sequence[Case], others: Sequence[View], partial: bool, learned: Learned
 ) -> None:
-    attempts = []
+    attempts: list[tuple[int, int, Root, Learned, int]] = []
     for root in candidate_roots(name, cases, loose=partial)[:_MOST_ROOTS]:
         pairs = [pair for part in root.pairs for pair in part]
         known = [Case(view, item) for view, item in pairs if item is not None]

@@ -7,7 +7,8 @@ from pagelake.html import Element
 from pagelake.learn.words import likeness
 from pagelake.xpath import literal
 
-_SEMANTIC = ("itemprop", "property", "data-testid", "data-test", "data-qa", "data-cy", "data-field")
+_MARKING = ("testid", "test-id", "test", "qa", "cy", "field", "label", "icon")
+_SEMANTIC = ("itemprop", "property", *(f"data-{name}" for name in _MARKING))
 _DESCRIPTIVE = ("name", "rel", "itemtype", "role", "headers", "for", "type", "aria-label")
 _TAG_COSTS = {"h1": 1.0, "title": 1.6, "main": 1.4, "article": 1.8, "time": 1.8, "address": 1.6, "h2": 2.4}
 _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")

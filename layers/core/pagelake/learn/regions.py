@@ -1,6 +1,7 @@
 """Signs that a place on a page holds a look-alike of the wanted value: another item's, or an earlier one."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
 
@@ -9,10 +10,10 @@ from pagelake.learn.names import classes_of
 from pagelake.learn.words import words_of
 
 _ASIDE_TAGS = ("nav", "aside", "footer", "select", "button")
-_ASIDE_WORDS = words_of(
-    "related similar recommended recommendations suggested suggestions also upsell crosssell carousel recent "
-    "recently viewed sponsored ads advert promo breadcrumb breadcrumbs crumbs nav navigation menu footer "
-    "cart basket popular trending popup modal share comments reviews"
+_OTHERS_WORDS = words_of("related similar recommended recommendations suggested suggestions upsell crosssell")
+_ASIDE_WORDS = _OTHERS_WORDS | words_of(
+    "also carousel recent recently viewed sponsored ads advert promo breadcrumb breadcrumbs crumbs nav "
+    "navigation menu footer cart basket popular trending popup modal share comments reviews"
 )
 _STRUCK_TAGS = ("del", "s", "strike")
 _FORMER_WORDS = words_of(
@@ -37,6 +38,26 @@ def is_aside(element: Element, scope: object, field: str) -> bool:
         if each.tag in _ASIDE_TAGS or (words and each.tag not in ("body", "html", "main")):
             return True
     return False
+
+
+def is_foreign(node: Node, scope: object, field: str) -> bool:
+    """In a menu, or on the card of another item."""
+    return any(is_aside(each, scope, field) or is_on_card(each, scope) for each in lineage(node)[:1])
+
+
+def is_anothers(element: Element, scope: object) -> bool:
+    """Surer than `is_foreign`, since a redesign may well move a price into a block called "cart"."""
+    named = (each for each in lineage(element, scope) if _words(each) & _OTHERS_WORDS)
+    return is_on_card(element, scope) or any(each.select_one("h1") is None for each in named)
+
+
+def are_in_twin_blocks(elements: Sequence[Element]) -> bool:
+    """Whether each has the same place in another of a run of like blocks, as on cards that have no link."""
+    chains = [lineage(each) for each in elements]
+    if len({tuple(map(mark_of, chain)) for chain in chains}) > 1:
+        return False
+    blocks = next((level for level in zip(*chains, strict=True) if len({e.parent for e in level}) == 1), ())
+    return len(set(blocks)) == len(elements) and not set(blocks) & set(elements)
 
 
 def is_hidden(element: Element, scope: object) -> bool:

@@ -1,7 +1,7 @@
 """Selectors that reach an element by its own names and those of the elements around it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from pagelake.html import BLOCKS, Element, Node, Text
@@ -138,9 +138,13 @@ def _from_siblings(chain: list[Element], field: str, start: str, many: bool) -> 
     for at, each in enumerate(chain[:3]):
         before = next((other for other in each.previous_siblings if isinstance(other, Element)), None)
         if before is not None:
-            tag = bare_name(each)
-            step = Route(f"/following-sibling::*[1]/self::{tag.xpath}", 1.1, f" + {tag.css}")
-            for route in _named(before, "", start) if names_of(before)[0].cost < 2.6 else ():
+            tag, own = bare_name(each), names_of(each, field)[0]
+            steps = [Route(f"/following-sibling::*[1]/self::{tag.xpath}", 1.1, f" + {tag.css}")]
+            if own.cost_for(field) < 1:
+                # If it is missing, the next element is another field's, and only the name shows that.
+                steps.append(Route(f"/following-sibling::{own.xpath}", 0.9, f" ~ {own.css}"))
+            anchors = _named(before, "", start, most=7) if names_of(before)[0].cost < 2.6 else ()
+            for route, step in product(anchors, steps):
                 yield from map(route.then(step).then, paths_down(chain[:at][::-1], field, many))
 
 
@@ -164,8 +168,8 @@ def _anchors(chain: list[Element], field: str) -> list[tuple[int, Element]]:
     return list(dict.fromkeys(chosen))
 
 
-def _named(anchor: Element, field: str, start: str) -> Iterator[Route]:
-    for name in islice(names_of(anchor, field), 3):
+def _named(anchor: Element, field: str, start: str, most: int = 3) -> Iterator[Route]:
+    for name in islice(names_of(anchor, field), most):
         yield Route(start + name.xpath, (name.cost + name.cost_for(field)) / 2, name.css)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,8 @@ from typing import Any
 
 from pagelake.extraction.maps.compiler import compile_field
 from pagelake.extraction.outcome import ExtractionError
+from pagelake.html import Node, Selector
+from pagelake.learn import regions
 from pagelake.learn.values import Type
 from pagelake.learn.view import View
 
@@ -64,6 +67,18 @@ class Rule:
             return len({str(each) for value in texts for each in attempt.refined(value, visit)}) > 1
         except (ValueError, ExtractionError):
             return True
+
+    def strays(self, view: View) -> bool:
+        """Whether it also matches on other items' cards, whose value a page that lacks its own would get."""
+        if not view.is_page or not (selector := self.way.get("css") or self.way.get("xpath")):
+            return False
+        try:
+            holders = Selector(re.sub(r"/+text\(\)(?:\[[^/]*\])*$", "", selector)).all(view.page.document)
+        except (ValueError, ExtractionError):
+            return True
+        places = [each for each in islice(holders, 8) if isinstance(each, Node)]
+        foreign = [regions.is_foreign(each, view.scope, self.target.name) for each in places]
+        return any(foreign) and not foreign[0]
 
     @cached_property
     def _compiled(self) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from pagelake.learn import runs
+from pagelake.learn import runs, sales
 from pagelake.learn.candidates import candidate_rules, spots_of
 from pagelake.learn.choice import choose
 from pagelake.learn.rules import Case, Rule, Target, first_value
@@ -34,7 +34,7 @@ def learn_value(target: Target, examples: Examples) -> Outcome:
     cases = [
         Case(case.view, _listed(case.wanted) if target.many else case.wanted) for case in examples.stated
     ]
-    attempts = []
+    attempts: list[tuple[bool, int, int, list[Rule], list[Case]]] = []
     for kind in possible_types(target.name, list(scalars_in([case.wanted for case in cases]))):
         rules, unfound = _rules(replace(target, kind=kind), examples._replace(stated=cases))
         attempts.append((not rules, len(unfound), len(attempts), rules, unfound))
@@ -44,6 +44,8 @@ def learn_value(target: Target, examples: Examples) -> Outcome:
     missing = "; ".join(_not_there(case, target) for case in unfound[:3])
     if not rules:
         return Outcome([], missing or "no rule gives its value on every example and nothing else")
+    if sales.is_price(target.name, scalars_in([case.wanted for case in cases])):
+        rules = [sales.guarded(rule, cases) for rule in rules]
     if unfound:
         return Outcome(rules, f"learned from the other examples, since {missing}")
     if gaps := [case for case in cases if case.wanted and first_value(rules, case.view) is None]:

@@ -150,7 +150,7 @@ def _number_options(wanted: Any, text: str, hints: Hints) -> Iterator[Options]:
 
 def _date_options(wanted: Any, text: str, hints: Hints) -> Iterator[Options]:
     """A date in digits gets its format even if this one is clear without, since the next may not be."""
-    in_digits = re.fullmatch(r"\d\d?[./-]\d\d?[./-]\d{2,4}", text)
+    in_digits = re.search(r"(?<!\d)\d\d?[./-]\d\d?[./-]\d{2,4}", text)
     if in_digits and wanted[5:7] == wanted[8:]:
         return  # 03/03 does not show which comes first
     for pattern in _DATE_FORMATS if in_digits else [None]:

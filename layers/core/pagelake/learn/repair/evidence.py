@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pagelake.extraction.maps.steps import conversion
@@ -33,10 +33,16 @@ class Evidence:
     expected: Any = None
     is_certain: bool = False
     """The page itself shows that the value has changed to `expected`."""
-    is_crowded: bool = False
-    """A new value of the same form stands beside the earlier one, and either may be the current one."""
+    newcomers: Sequence[Any] = ()
+    """New values of the same form that stand beside the earlier one. Any may be the current one."""
+    lives_aside: bool = False
+    """The redesign has moved the field into what looks like a margin, such as an `<aside>` to buy from."""
     _spots: dict[tuple[bool, str], list[Spot]] = field(default_factory=dict)
     _places: dict[tuple[bool, str], list[Place]] = field(default_factory=dict)
+
+    @property
+    def is_crowded(self) -> bool:
+        return bool(self.newcomers)
 
     def spots(self, value: Any, *, before: bool = False) -> list[Spot]:
         view, first = (
@@ -57,13 +63,33 @@ class Evidence:
         spots = self.spots(value, before=before)
         shown = [spot for spot in spots if spot.is_whole and spot.first_node]
         chosen = [spot for spot in spots if spot.is_whole] if shown else spots
-        view = self.old if before and self.old else self.new
-        self._places[before, repr(value)] = [place_of(spot, view, self.target.name) for spot in chosen[:30]]
+        self._places[before, repr(value)] = [self.place(spot, before=before) for spot in chosen[:30]]
         return self._places[before, repr(value)]
+
+    def place(self, spot: Spot, *, before: bool = False) -> Place:
+        view = self.old if before and self.old else self.new
+        place = place_of(spot, view, self.target.name)
+        if self.lives_aside and place.is_foreign and not before and spot.element is not None:
+            return place._replace(is_foreign=regions.is_anothers(spot.element, view.scope))
+        return place
+
+    def follow_aside(self) -> None:
+        self.lives_aside = True
+        self._places.clear()
 
     def shows(self, value: Any) -> bool:
         """Whether the page displays it as its own, current value."""
         return any(p.is_shown and not p.is_former and not p.is_foreign for p in self.places(value))
+
+    @cached_property
+    def is_only_anothers(self) -> bool:
+        """The page's own value has gone, and is left only on related items that happen to share it."""
+        now = _are_anothers(self.spots(self.expected), self.new)
+        return (
+            now
+            and self.old is not None
+            and not _are_anothers(self.spots(self.previous, before=True), self.old)
+        )
 
     def converted(self, value: Any) -> Any:
         if self.target.kind is None or is_absent(value):
@@ -71,8 +97,17 @@ class Evidence:
         return _conversion(self.target.kind, self.target.locale)(value, self.new.visit())[0]
 
 
+def _are_anothers(spots: Sequence[Spot], view: View) -> bool:
+    shown = [spot for spot in spots if spot.first_node]
+    elements = [s.element for s in [s for s in shown if s.is_whole] or shown if s.element is not None]
+    if len(elements) > 1 and regions.are_in_twin_blocks(elements):
+        return True
+    return bool(elements) and all(regions.is_anothers(each, view.scope) for each in elements)
+
+
 def settle_expectations(evidence: Sequence[Evidence], reads_former: bool) -> list[Rule]:
     """Fill in `expected`, and return the rules over structured data that were found to state the field."""
+    _follow_into_margin(evidence)
     witnesses = _witnesses(evidence)
     for each in evidence:
         each.expected = each.previous
@@ -85,23 +120,31 @@ def settle_expectations(evidence: Sequence[Evidence], reads_former: bool) -> lis
             _read_neighbours(each)
     if 2 * sum(each.is_crowded for each in evidence) > len(evidence):
         for each in evidence:
-            each.is_crowded = False  # what every page shows beside the value is another field
+            each.newcomers = ()  # what every page shows beside the value is another field
     return witnesses
+
+
+def _follow_into_margin(evidence: Sequence[Evidence]) -> None:
+    shown = [[place for place in each.places(each.previous) if place.is_shown] for each in evidence[:20]]
+    only_aside = [all(place.is_foreign for place in places) for places in shown if places]
+    if only_aside and all(only_aside):
+        for each in evidence:
+            each.follow_aside()
 
 
 def _read_neighbours(each: Evidence) -> None:
     """A shop that changes a price often keeps the earlier one beside it."""
     own = [spot for spot in each.spots(each.previous) if spot.first_node and len(spot.text) <= _LONGEST_PRICE]
-    own = [spot for spot in own if not place_of(spot, each.new, each.target.name).is_foreign]
+    own = [spot for spot in own if not each.place(spot).is_foreign]
     alike = [each.converted(text) for spot in own for text in neighbours(spot, each.new)]
     others = [
         value for value in dict.fromkeys(alike) if not is_same(each.previous, value) and each.shows(value)
     ]
-    if own and all(place_of(spot, each.new, each.target.name).is_former for spot in own):
+    if own and all(each.place(spot).is_former for spot in own):
         # Crossed out, it is certainly no longer the value, even if what is cannot be told.
         each.expected, each.is_certain = others[0] if len(others) == 1 else None, True
     else:
-        each.is_crowded = any(not each.spots(value, before=True) for value in others)
+        each.newcomers = [value for value in others if not each.spots(value, before=True)]
 
 
 def _witnesses(evidence: Sequence[Evidence]) -> list[Rule]:

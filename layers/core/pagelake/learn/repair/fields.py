@@ -10,7 +10,7 @@ from pagelake.learn.lists import candidate_roots, item_views
 from pagelake.learn.repair.evidence import Evidence
 from pagelake.learn.repair.verdict import LEAST_AGREEMENT, LEAST_HELD_OUT, Verdict, decide
 from pagelake.learn.rules import Case, Target, compiled, read, written_field
-from pagelake.learn.values import Type, is_absent
+from pagelake.learn.values import Type, folded, is_absent, scalars_in
 from pagelake.learn.view import View
 
 Written = Mapping[str, Any]
@@ -53,8 +53,12 @@ class Mender:
     types: Mapping[str, Type]
     """By field name: those that the schema converts to a number or a date, and does nothing else to."""
     findings: list[Finding] = field(default_factory=list)
+    _data: set[str] = field(default_factory=set)
+    """The earlier values of all fields, which therefore are no labels."""
 
     def mend(self, fields: Sequence[Written], pairs: Sequence[Pair], path: str = "") -> list[Written]:
+        earlier = [pair.previous(each["name"]) for pair in pairs for each in fields]
+        self._data.update(folded(str(value)) for value in scalars_in(earlier))
         mended = (self._mend(each, pairs, path + each["name"]) for each in fields)
         return [each for each in mended if each is not None]
 
@@ -72,7 +76,8 @@ class Mender:
         name = written["name"]
         previous = [pair.previous(name) for pair in pairs]
         many = any(isinstance(value, list) for value in previous)
-        target = Target(name, written.get("type") or self.types.get(name), many, pairs[0].new.locale)
+        kind = written.get("type") or self.types.get(name)
+        target = Target(name, kind, many, pairs[0].new.locale, frozenset(self._data))
         evidence = [Evidence(target, p.new, p.old, None, p.held_out) for p in pairs]
         for each, value in zip(evidence, previous, strict=True):
             each.previous = each.converted(value)
@@ -101,7 +106,7 @@ class Mender:
         listed = [_old_items(pair, name) for pair in pairs]
         order = sorted(range(len(pairs)), key=lambda number: (pairs[number].held_out, not listed[number]))
         cases = [Case(pairs[n].new, [record for _, record in listed[n]]) for n in order]
-        attempts = []
+        attempts: list[tuple[int, int, Any, list[Written], list[Finding], str]] = []
         for root in candidate_roots(name, cases, loose=True, known=written["root"])[:_MOST_ROOTS]:
             items = []
             for number, part in zip(order, root.pairs, strict=True):

@@ -1,17 +1,15 @@
 """Tries one way of reading a field on all the redesigned pages, and judges each value that it gives."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from pagelake.learn.repair.evidence import Evidence
-from pagelake.learn.repair.places import Place
+from pagelake.learn.repair.places import Marks, Place
 from pagelake.learn.rules import Rule
-from pagelake.learn.values import is_absent, is_same
+from pagelake.learn.values import is_absent, is_same, natural_type
 from pagelake.learn.view import View
-
-T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -25,6 +23,8 @@ class Hearing:
     """Another value than expected, but from the place where the agreed ones are."""
     wrong: set[Evidence] = field(default_factory=set)
     usual: Place | None = None
+    homes: Collection[Marks] = ()
+    """Each markup that holds the expected value about as often as the usual one does."""
     is_loose: bool = False
     """It depends on order or position, so a page that lacks the value can give its neighbour."""
 
@@ -33,8 +33,10 @@ class Hearing:
         return self.agreed | self.changed
 
     def is_typical_at(self, each: Evidence) -> bool:
-        usual = self.usual
-        return usual is None or any(place.marks == usual.marks for place in each.places(self.values[each]))
+        return not self.homes or self.is_at_home(each, self.values[each])
+
+    def is_at_home(self, each: Evidence, value: Any) -> bool:
+        return any(place.marks in self.homes for place in each.places(value))
 
 
 def hear(
@@ -47,14 +49,15 @@ def hear(
     clear = [each for each in evidence if each in hearing.agreed and not each.is_crowded]
     in_markup = rule is None or (rule.basis != "json" and "attribute" not in rule.way)
     seen = [[p for p in each.places(each.expected) if p.is_shown] for each in clear[:20]]
-    hearing.usual = _usual(seen)
+    hearing.usual, hearing.homes = _usual(seen)
     hearing.is_loose = rule is not None and (
         rule.basis == "position" or any(rule.has_rivals(each.new) for each in list(hearing.values)[:40])
     )
     judge = _Judge(hearing, [p for places in seen for p in places], in_markup, reads_former)
     for each, value in hearing.values.items():
         if each in hearing.agreed:
-            if each.is_crowded and not judge.stands_alone(each, value):
+            is_borrowed = rule is not None and in_markup and each.is_only_anothers
+            if is_borrowed or (each.is_crowded and not judge.stands_alone(each, value)):
                 hearing.agreed.remove(each)
                 hearing.wrong.add(each)
         else:
@@ -94,12 +97,17 @@ class _Judge:
 
     def stands_alone(self, each: Evidence, value: Any) -> bool:
         """Whether it is where the value usually is, and its new neighbour is not."""
-        usual = self.hearing.usual
         if not self.in_markup:
             return True
-        if usual is None or (self.hearing.rule and self.hearing.is_loose):
+        if self.hearing.is_loose or not self.hearing.is_at_home(each, value):
             return False
-        return any(place.marks == usual.marks for place in each.places(value))
+        # Of two places that agree on other pages, the one that has stayed higher is a list price.
+        lower = (
+            new
+            for new in each.newcomers
+            if natural_type(new) == natural_type(value) == "number" and new < value
+        )
+        return not any(self.hearing.is_at_home(each, new) for new in lower)
 
     def _was_passed_over(self, each: Evidence, value: Any) -> bool:
         """The old page showed this too, yet the field was empty, so it is something else."""
@@ -113,16 +121,15 @@ class _Judge:
         )
 
 
-def _usual(seen: Sequence[Sequence[Place]]) -> Place | None:
-    """The markup in which the expected value most often stands, with its label if that is always the same."""
+def _usual(seen: Sequence[Sequence[Place]]) -> tuple[Place | None, list[Marks]]:
+    """The markup in which the expected value most often stands, with its label if that is always the same,
+    and those in which it stands nearly as often."""
     own = [[place for place in places if not place.is_foreign] or places for places in seen]
-    marks = _commonest(place.marks for places in own for place in {p.marks: p for p in places}.values())
-    if marks is None:
-        return None
+    counts = Counter(marks for places in own for marks in dict.fromkeys(place.marks for place in places))
+    if not counts:
+        return None, []
+    [(marks, most)] = counts.most_common(1)
     labels = [place.label for places in own for place in places if place.marks == marks]
-    label = _commonest(labels) or ""
-    return Place(marks, label if labels.count(label) >= max(0.8 * len(labels), 2) else "")
-
-
-def _commonest(values: Iterable[T]) -> T | None:
-    return next((value for value, _ in Counter(values).most_common(1)), None)
+    [(label, times)] = Counter(labels).most_common(1)
+    usual = Place(marks, label if times >= max(0.8 * len(labels), 2) else "")
+    return usual, [each for each, count in counts.items() if count >= 0.9 * most]

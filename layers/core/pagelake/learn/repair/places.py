@@ -14,9 +14,11 @@ from pagelake.learn.words import words_of
 _LEVELS = 8
 _LONGEST_LABEL = 30
 
+Marks = tuple[tuple[str, frozenset[str]], ...]
+
 
 class Place(NamedTuple):
-    marks: tuple[tuple[str, frozenset[str]], ...]
+    marks: Marks
     """The tag and classes of the element and of those around it. Empty for JSON."""
     label: str = ""
     """The words before the value."""
@@ -50,8 +52,7 @@ def place_of(spot: Spot, view: View, field: str) -> Place:
         and spot.element.tag != "title"
         and not regions.is_hidden(spot.element, None),
         is_former=is_former,
-        is_foreign=regions.is_aside(spot.element, view.scope, field)
-        or regions.is_on_card(spot.element, view.scope),
+        is_foreign=regions.is_foreign(spot.element, view.scope, field),
     )
 
 

@@ -1,6 +1,6 @@
 """Repairs one map, and proves that old pages and new each get the map for their layout."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -33,6 +33,8 @@ class Repair:
     findings: list[Finding] = field(default_factory=list)
     params: dict[str, Any] = field(default_factory=dict)
     """The new `map` and `variants`, if anything is to change."""
+    required: Collection[str] = ()
+    """The fields without which the schema rejects a record."""
 
 
 def relearn(stored: StoredMap, histories: Iterable[History], config: Config) -> Repair:
@@ -43,7 +45,9 @@ def relearn(stored: StoredMap, histories: Iterable[History], config: Config) -> 
     if not redesigned:
         repair.findings += [Finding("every field", "broken", _NOTHING_LEFT)] if pairs else []
         return repair
-    mender = Mender(_types(layouts.engine.schema(repair.schema)) if repair.schema else {})
+    schema = layouts.engine.schema(repair.schema) if repair.schema else None
+    repair.required = schema.required if schema else ()
+    mender = Mender(_types(schema) if schema else {})
     main = layouts.written[0]
     fields = mender.mend(main["fields"], redesigned)
     repair.findings = mender.findings
@@ -182,7 +186,7 @@ def _types(schema: Schema) -> dict[str, Type]:
 def _typed_fields(body: Mapping[str, Any]) -> Iterator[tuple[str, Type]]:
     for name, stated in (body.get("properties") or {}).items():
         stated = stated.get("items", stated) if isinstance(stated, dict) else {}
-        kinds = stated.get("type") if isinstance(stated.get("type"), list) else [stated.get("type")]
+        kinds = stated["type"] if isinstance(stated.get("type"), list) else [stated.get("type")]
         yield from _typed_fields(stated)
         if not any(key.startswith("x-") for key in stated):
             if stated.get("format") == "date":
