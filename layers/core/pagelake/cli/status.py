@@ -12,7 +12,7 @@ from pagelake.deployment import open_deployment
 from pagelake.errors import UsageError
 from pagelake.frontier.jobs import Job
 from pagelake.operations.importing.strays import find_strays
-from pagelake.operations.job_names import find_job
+from pagelake.operations.job_names import find_job_with_pages
 from pagelake.operations.standing import Standing
 from pagelake.operations.status import MOST_COUNTED, STATUSES, Status, latest_jobs, read_status
 
@@ -42,9 +42,8 @@ def run(args: argparse.Namespace) -> int:
         say(
             f"Files under raw/ not yet read: {len(strays):,}, e.g. {strays[0]}. `pagelake import` reads them."
         )
-    status = read_status(
-        deployment, find_job(deployment, args.job), args.hosts, args.host and _host(args.host)
-    )
+    job = find_job_with_pages(deployment, args.job)
+    status = read_status(deployment, job, args.hosts, args.host and _host(args.host))
     jobs = latest_jobs(deployment.ports, args.jobs or (0 if args.job else 10))
     if args.format == "jsonl":
         print(as_json(_data(status, args.hosts) | {"jobs": [_job_data(*each) for each in jobs]}))
