@@ -40,6 +40,17 @@ def test_one_call_writes_a_map_and_a_schema_that_then_need_no_model(lake, claude
     assert len(claude.requests) == 1
 
 
+def test_a_server_without_structured_output_may_answer_in_a_maps_own_words(lake, claude, site):
+    fields = [{"name": "titles", "css": "h3", "all": True, "regex": None}, {"name": "pay", "xpath": "//em"}]
+    claude.answers = [{"fields": [{"name": "pay"}]}, {"fields": fields}]
+    site.pages = {"/jobs": f"<ul>{JOBS}</ul>"}
+    assert yaml.safe_load(learn(lake, site, "--query", "pay").out)["map"]["fields"] == [
+        {"name": "titles", "css": "h3", "all": True},
+        {"name": "pay", "xpath": "//em"},
+    ]
+    assert '"pay" has no selector' in claude.requests[1]["messages"][-1]["content"]
+
+
 def test_with_no_query_each_kind_of_page_gets_a_pipeline(lake, claude, site):
     claude.answers = [lambda request: JOBS_MAP if "li.job" in pages_in(request)[0] else map_writer(request)]
     site.pages = {"/p/1": old_page(1), "/p/2": old_page(2), "/jobs": f"<ul>{JOBS}</ul>"}

@@ -50,6 +50,14 @@ def test_output_is_validated_like_any_other(lake, claude):
     assert (third["record"]["price"], len(third["errors"]), second["status"]) == (None, 1, "rejected")
 
 
+def test_a_bare_list_from_a_server_without_structured_output_is_taken_as_the_records(lake, claude):
+    claude.answers = [
+        'Here [as asked]:\n```json\n[{"title": "A", "price": 1}, {"title": "B", "price": 2}]\n```'
+    ]
+    configure(lake, "llm")
+    assert records(lake, old_page(1)) == [{"title": "A", "price": 1}, {"title": "B", "price": 2}]
+
+
 @pytest.mark.parametrize("answer", ["No.", {"records": "none"}, {"records": [1]}, {"fields": []}])
 def test_an_answer_of_another_shape_fails_the_page(lake, claude, answer):
     claude.answers = [answer]

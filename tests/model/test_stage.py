@@ -74,6 +74,12 @@ def test_a_fault_that_is_not_the_pages_stops_the_run_and_leaves_them_to_retry(
     assert (prices(lake), len(site.paths)) == (expected(PAGES), 12)
 
 
+def test_a_gateway_that_wants_a_key_is_explained_when_none_was_named(lake, claude, site):
+    claude.answers = [error(401)]
+    lake.write("pagelake.yaml", claude.settings(api_key=None))
+    assert "no key is sent to model.base_url unless" in run(lake, site, PAGES).err
+
+
 def test_a_page_that_the_server_rejects_fails_alone(lake, claude, site):
     claude.answers = [lambda request: error(400, "too long") if "Item 3" in str(request) else reader(request)]
     run(lake, site, PAGES)

@@ -33,6 +33,10 @@ _ADVICE = {
     403: "the credentials may not use this model",
     404: "there is no such model or address; check model.name and model.base_url in pagelake.yaml",
 }
+_KEY_WITHHELD = (
+    "no key is sent to model.base_url unless pagelake.yaml names one, as in"
+    " model.api_key: ${env:ANTHROPIC_API_KEY}"
+)
 
 
 class TransientError(Exception):
@@ -113,6 +117,8 @@ class Claude:
             return TransientError(reason, _retry_after(error.response.headers), _BUSY_ATTEMPTS)
         if status in (400, 413, 422):
             return RejectedError(reason)
+        if status == 401 and self._client.api_key == _NO_KEY:
+            return ModelStoppedError(f"{reason}: {_KEY_WITHHELD}")
         return ModelStoppedError(f"{reason}: {_ADVICE[status]}" if status in _ADVICE else reason)
 
     def _redacted(self, text: str) -> str:

@@ -138,7 +138,7 @@ def _with_heading(passage: Passage) -> str:
 
 
 def _records(reply: Reply) -> list[dict[str, Any]]:
-    records = reply.data().get("records")
+    records = reply.data("records").get("records")
     if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
         raise ValueError("the model's answer is no list of records")
     return [_with_nulls(record) for record in records if not is_blank(record)]

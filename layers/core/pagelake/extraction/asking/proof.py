@@ -54,6 +54,8 @@ def fit_of(data_map: CompiledMap, target: Target, page: Page) -> Fit:
 def faults_of_map(proposal: Proposal, target: Target, fits: Sequence[Fit]) -> Iterator[str]:
     """What makes the map wrong, not merely incomplete. `fits[0]` is of the examples' page."""
     columns = {column.name for column in target.schema.columns} if target.schema else None
+    # With none at all, the model has skipped them, which is no claim that the page is empty.
+    has_examples = any(field.example.strip() for field in proposal.fields)
     for field in proposal.fields:
         path = proposal.record_path(field)
         try:
@@ -70,7 +72,7 @@ def faults_of_map(proposal: Proposal, target: Target, fits: Sequence[Fit]) -> It
         firsts = [_first(fit.records, path) for fit in fits]
         if all(first is None for first in firsts):
             yield f"{field.name}: finds nothing on any page"
-        elif not _is_example(firsts[0], field.example):
+        elif has_examples and not _is_example(firsts[0], field.example):
             found, expected = _quoted(firsts[0]), _quoted(field.example or None)
             yield f"{field.name}: gives {found}, where you expected {expected}"
 

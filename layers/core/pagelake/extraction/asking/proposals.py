@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field, model_validator
 
 from pagelake import html
 from pagelake.extraction.asking.questions import object_schema
@@ -58,14 +58,22 @@ shown, or "" if that page has none."""
 
 class ProposedField(BaseModel):
     name: str = Field(min_length=1, max_length=200)
-    selector: str = ""
+    # A server that ignores the answer's schema leaves the model free to use a map's own words.
+    selector: str = Field("", validation_alias=AliasChoices("selector", "css", "xpath"))
     attribute: str = ""
     label: str = ""
     cel: str = Field("", alias="json")
     regex: str = ""
-    many: bool = False
+    many: bool = Field(False, validation_alias=AliasChoices("many", "all"))
     type: Literal["text", "number", "integer", "boolean", "date"] = "text"
     example: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        return (
+            {key: each for key, each in data.items() if each is not None} if isinstance(data, dict) else data
+        )
 
 
 class Proposal(BaseModel):
@@ -100,6 +108,8 @@ class Proposal(BaseModel):
                 root = selector or (field.cel and {"json": field.cel})
                 held = {"root": root, **({} if field.many else {"first": True})} if root else {}
                 written.append({"name": name, **held, "fields": inner})
+            elif not (selector or field.label or field.cel or field.attribute):
+                raise ValueError(f'"{field.name}" has no selector, label or json')
             else:
                 written.append({"name": name, **_value(field, selector, typed)})
         return written

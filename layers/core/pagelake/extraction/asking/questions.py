@@ -36,14 +36,17 @@ class Reply(NamedTuple):
     def of(cls, answer: Mapping[str, Any]) -> Self:
         return cls(**answer)
 
-    def data(self) -> dict[str, Any]:
-        """Raises ValueError. A server with no structured output may put a code fence around its JSON."""
+    def data(self, listed: str | None = None) -> dict[str, Any]:
+        """Raises ValueError. A server with no structured output may put a code fence around its JSON, or
+        give only the list that belongs under the key `listed`."""
         if self.failure:
             raise ValueError(self.failure)
         try:
-            found, _ = json.JSONDecoder().raw_decode(self.text, self.text.index("{"))
+            start = re.search(r"\{|\[\s*\{|\[\s*\][\s`]*$" if listed else r"\{", self.text)
+            found, _ = json.JSONDecoder().raw_decode(self.text, start.start() if start else 0)
+            found = {listed: found} if listed and isinstance(found, list) else found
             return dict(json.loads(_sendable(json.dumps(found, ensure_ascii=False))))
-        except (ValueError, RecursionError):
+        except (ValueError, TypeError, RecursionError):
             raise ValueError("the model's answer is not a JSON object") from None
 
 
