@@ -26,3 +26,8 @@ settings.load_profile("seeded")
 @pytest.fixture
 def lake(tmp_path):
     return Lake(tmp_path)
+
+
+def pytest_make_parametrize_id(val, argname):
+    # gzip data holds the time, and parallel workers must agree on each test's name.
+    return argname if isinstance(val, bytes) else None
