@@ -92,11 +92,10 @@ def next_text_routes(label: Label, value: Text, view: View) -> Iterator[Route]:
 def column_routes(target: Element, view: View, field: str, many: bool) -> Iterator[Route]:
     """A cell under a header. The header is tested at the cell's position, so a moved column gives nothing."""
     chain = lineage(target, view.scope)
-    cell = next((each for each in chain[:4] if each.tag == "td"), None)
-    table = cell.closest("table") if cell is not None else None
-    if cell is None or table is None or cell.parent is None:
+    if (found := _cell_in(chain)) is None:
         return
-    column = cell.parent.select(":scope > *").index(cell) + 1
+    cell, column, table = found
+    assert cell.parent is not None
     rows = table.select(":scope > * > tr")
     place = rows.index(cell.parent) if cell.parent in rows else 0  # type: ignore[arg-type]
     for header_row in dict.fromkeys([rows[0], rows[place - 1]]) if place else ():
@@ -117,14 +116,21 @@ def column_routes(target: Element, view: View, field: str, many: bool) -> Iterat
 
 def column_label(first: Text, view: View) -> str | None:
     """The header above a cell, which the map's own `label` follows to whichever column it is in."""
-    cell = next((each for each in lineage(first)[:4] if each.tag == "td"), None)
-    table = cell.closest("table") if cell is not None and view.is_page else None
+    if not view.is_page or (found := _cell_in(lineage(first))) is None:
+        return None
+    _, column, table = found
+    headers = table.select(":scope > * > tr:first-child:not(:has(> td)) > th")
+    words = html.text_of(headers[column - 1]).strip(_EDGES) if column <= len(headers) else ""
+    return words if 0 < len(words) <= _LONGEST_LABEL else None
+
+
+def _cell_in(chain: list[Element]) -> tuple[Element, int, Element] | None:
+    """The nearest cell, the number of its column, and its table."""
+    cell = next((each for each in chain[:4] if each.tag == "td"), None)
+    table = cell.closest("table") if cell is not None else None
     if cell is None or table is None or cell.parent is None:
         return None
-    headers = table.select(":scope > * > tr:first-child:not(:has(> td)) > th")
-    column = cell.parent.select(":scope > *").index(cell)
-    words = html.text_of(headers[column]).strip(_EDGES) if column < len(headers) else ""
-    return words if 0 < len(words) <= _LONGEST_LABEL else None
+    return cell, cell.parent.select(":scope > *").index(cell) + 1, table
 
 
 def _starts(label: Label, branch: list[Node], view: View, many: bool) -> Iterator[Route]:

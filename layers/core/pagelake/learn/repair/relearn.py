@@ -34,7 +34,7 @@ class Repair:
     params: dict[str, Any] = field(default_factory=dict)
     """The new `map` and `variants`, if anything is to change."""
     required: Collection[str] = ()
-    """The fields without which the schema rejects a record."""
+    """The paths of the fields without which the schema rejects a record."""
 
 
 def relearn(stored: StoredMap, histories: Iterable[History], config: Config) -> Repair:
@@ -46,9 +46,10 @@ def relearn(stored: StoredMap, histories: Iterable[History], config: Config) -> 
         repair.findings += [Finding("every field", "broken", _NOTHING_LEFT)] if pairs else []
         return repair
     schema = layouts.engine.schema(repair.schema) if repair.schema else None
-    repair.required = schema.required if schema else ()
     mender = Mender(_types(schema) if schema else {})
     main = layouts.written[0]
+    prefixes = ["", f"{main['rows']}."] if main.get("rows") else [""]
+    repair.required = [prefix + name for prefix in prefixes for name in (schema.required if schema else ())]
     fields = mender.mend(main["fields"], redesigned)
     repair.findings = mender.findings
     if fields and fields != list(main["fields"]):
