@@ -23,6 +23,7 @@ from pagelake.extraction.documents.convert import main_markdown
 from pagelake.extraction.documents.forest import Forest
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import ExtractionError
+from pagelake.tuning import tune_process
 
 PEERS = {"trafilatura": ("trafilatura", "lxml_html_clean"), "crawl4ai": ("crawl4ai==0.9.5",)}
 OURS, WHOLE_ROW = "pagelake", "pagelake, whole row"
@@ -46,18 +47,24 @@ def row_of(engine: Engine, sample: Sample) -> str:
     return "".join(row.record["markdown"] for row in engine.extract(sample.page()).rows)
 
 
-def timed(convert: Callable[[Sample], str], batch: Sequence[Sample]) -> tuple[list[str], float]:
-    # Our two rows read the same pages, and neither may gain from the other's caches.
+def timed(
+    convert: Callable[[Sample], str], remembered: dict[str, int], batch: Sequence[Sample]
+) -> tuple[list[str], float]:
+    # Our two rows read the same pages, so each has its own cache of class names, as two workers would.
     hints.OF_NAMES.clear()
-    hints.OF_NAME.clear()
+    hints.OF_NAMES.update(remembered)
     started = time.process_time()
     texts = [convert(sample) for sample in batch]
-    return texts, time.process_time() - started
+    spent = time.process_time() - started
+    remembered.clear()
+    remembered.update(hints.OF_NAMES)
+    return texts, spent
 
 
 @contextmanager
 def peer(name: str) -> Iterator[Tool]:
-    command = [peer_python(name, *PEERS[name]), "-P", Path(__file__).with_name("content_peers.py"), name]
+    script = Path(__file__).with_name("content_peers.py")
+    command = [str(peer_python(name, *PEERS[name])), "-P", str(script), name]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=QUIET_ENVIRONMENT
     ) as child:
@@ -78,8 +85,8 @@ def measure(samples: Sequence[Sample], peers: Sequence[str]) -> tuple[dict[str, 
     """Each tool's texts, and its CPU seconds."""
     with ExitStack() as stack:
         tools: dict[str, Tool] = {
-            OURS: partial(timed, markdown_of),
-            WHOLE_ROW: partial(timed, partial(row_of, Engine(Config()))),
+            OURS: partial(timed, markdown_of, {}),
+            WHOLE_ROW: partial(timed, partial(row_of, Engine(Config())), {}),
             **{name: stack.enter_context(peer(name)) for name in peers},
         }
         texts: dict[str, list[str]] = {name: [] for name in tools}
@@ -103,6 +110,7 @@ def main() -> None:
         "--shipped", action="store_true", help="score the shipped model, on pages it never saw"
     )
     args = parser.parse_args()
+    tune_process()  # As the command line and the extraction workers do.
     samples = read_corpus(args.corpus)
     texts, seconds = measure(samples, args.peers)
     if not args.shipped:

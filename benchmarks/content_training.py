@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.content_corpus import Sample, read_corpus
+from benchmarks.content_corpus import Sample, read_corpus, words_of
 from benchmarks.content_labels import labels_of
 from benchmarks.peers import peer_python
 from pagelake import urls
@@ -68,16 +68,22 @@ def _examples(sample: Sample) -> dict[str, Any] | None:
         return None
     labels = labels_of([unit.text for unit in outline.units], sample.text)
     weights = _weights([unit.size for unit in outline.units], labels)
-    return {"columns": described(outline, Stated(page))[1], "labels": labels, "weights": weights}
+    return {
+        "columns": described(outline, Stated(page))[1],
+        "labels": labels,
+        "weights": weights,
+        "words": [len(words_of(unit.text)) + 1 for unit in outline.units],
+        "wanted": len(words_of(sample.text)),
+    }
 
 
 def _weights(sizes: Sequence[int], labels: Sequence[float]) -> list[float]:
     """A unit counts by its share of the page's content, so that every page counts about the same."""
     content = max(sum(size * label for size, label in zip(sizes, labels, strict=True)), 300)
-    shares = [min((size + 8) / content, 0.25) for size in sizes]
+    shares = [min((size + 8) / content, 0.1) for size in sizes]
     # Clutter many times the size of the content cannot cost many times the page's score.
     clutter = sum(share * (1 - label) for share, label in zip(shares, labels, strict=True))
-    discount = (2 / max(clutter, 2)) ** 0.7
+    discount = 1 / max(clutter, 1)
     return [
         100 * share * (discount if label < 0.5 else 1) for share, label in zip(shares, labels, strict=True)
     ]

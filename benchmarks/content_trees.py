@@ -12,11 +12,13 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-TREES = 50
+LABEL_TREES, F1_TREES = 32, 8
+"""The first learn each unit's label. The last climb each page's F1, and so give up on odd labels."""
+F1_STEP = 12
 SETTINGS = {
-    "objective": "cross_entropy",
-    "learning_rate": 0.2,
-    "num_leaves": 24,
+    "objective": "none",
+    "learning_rate": 0.25,
+    "num_leaves": 16,
     "min_data_in_leaf": 20,
     "min_sum_hessian_in_leaf": 5,
     "feature_fraction": 0.4,
@@ -32,6 +34,29 @@ SETTINGS = {
 POINTS_PER_LOGIT = 64
 
 
+class Examples:
+    """Two objectives, each of which gives a gradient and a curvature for every unit's logit."""
+
+    def __init__(self, pages: list[dict[str, Any]]) -> None:
+        self.labels, self.weights, self.words = (
+            np.concatenate([page[name] for page in pages]) for name in ("labels", "weights", "words")
+        )
+        self.page = np.repeat(np.arange(len(pages)), [len(page["labels"]) for page in pages])
+        # Twenty more words keep a page with next to no content from outweighing the rest.
+        self.wanted = np.array([page["wanted"] + 20 for page in pages])
+
+    def cross_entropy(self, logits: Any, _: Any) -> tuple[Any, Any]:
+        chances = 1 / (1 + np.exp(-logits))
+        return self.weights * (chances - self.labels), self.weights * chances * (1 - chances)
+
+    def expected_f1(self, logits: Any, _: Any) -> tuple[Any, Any]:
+        chances = 1 / (1 + np.exp(-logits))
+        both = (np.bincount(self.page, chances * self.words) + self.wanted)[self.page]
+        half_f1 = np.bincount(self.page, chances * self.words * self.labels)[self.page] / both
+        curvature = 100 * np.minimum(2 * self.words / both, 0.25) * chances * (1 - chances)
+        return F1_STEP * curvature * (half_f1 - self.labels), curvature
+
+
 def fit(bits: list[bool], pages: list[dict[str, Any]]) -> dict[str, Any]:
     # A column of bits becomes eight features; each feature is (column, mask), with 0 for an amount.
     features = [(at, mask) for at, flags in enumerate(bits) for mask in (2 ** np.arange(8) if flags else [0])]
@@ -39,8 +64,10 @@ def fit(bits: list[bool], pages: list[dict[str, Any]]) -> dict[str, Any]:
         np.frombuffer(b"".join(page["columns"][at] for page in pages), np.uint8) for at in range(len(bits))
     ]
     table = np.array([columns[at] & mask if mask else columns[at] for at, mask in features], np.float32).T
-    labels, weights = (np.concatenate([page[name] for page in pages]) for name in ("labels", "weights"))
-    booster = lightgbm.train(SETTINGS, lightgbm.Dataset(table, labels, weight=weights), TREES)
+    examples = Examples(pages)
+    booster = lightgbm.Booster(SETTINGS, lightgbm.Dataset(table, examples.labels, params=SETTINGS))
+    for objective in [examples.cross_entropy] * LABEL_TREES + [examples.expected_f1] * F1_TREES:
+        booster.update(fobj=objective)
     tests: dict[tuple[int, int], int] = {}
 
     def convert(node: dict[str, Any]) -> tuple[int, Any]:

@@ -89,6 +89,9 @@ def test_a_page_that_is_all_content_comes_out_whole(kind):
         '<ol class="breadcrumb"><li><a href="/">Home</a><li>Bread</ol>',
         f'<section class="related-posts"><h2>Related</h2>{links("Cake", "Buns")}</section>',
         '<div class="ad-slot">Buy one and get one free, this week only.</div><a href="#">Back to top</a>',
+        '<div><a href="#c">Previous</a><a href="#c">Next</a><span>1 / 3</span></div><div>Pause</div>',
+        "<p>Showing 1–10 of 50 results</p><p>1 2 3 … 9</p><p>Weiter</p>",
+        f'<div class="sub-menu">{links("Cakes", "Buns")}</div>',
         "<h2>Empty</h2><div> </div><h2>Also empty</h2><h3>Within</h3>",
         '<div style="display: none">Thanks for your vote!</div><dialog>Sign in</dialog>',
     ],
@@ -106,6 +109,23 @@ def test_a_repeated_section_or_paragraph_is_written_once():
 def test_text_that_repeats_for_a_reason_stays():
     entry = "<h2>{}</h2><h3>Returns</h3><p>Nothing, but it fails if the file is closed.</p><pre>f()</pre>"
     source = f"<h1>Files</h1>{entry.format('read')}{entry.format('write')}<pre>f()</pre><ul><li>1<li>2</ul>"
+    assert main_content(f"<main>{source}</main>") == whole(source)
+
+
+def test_a_quotation_of_an_earlier_post_is_a_repeat():
+    thread = (
+        f"<h1>Rye</h1><p>{prose('rye')}</p><blockquote>{prose('a book', 1)}</blockquote>{{}}<p>Agreed.</p>"
+    )
+    echo = f"<blockquote>{prose('rye', 2)}</blockquote>"
+    assert main_content(f"<main>{thread.format(echo)}</main>") == whole(thread.format(""))
+
+
+def test_a_generated_manual_keeps_every_heading_and_table():
+    source = f"""<h1>Matrix</h1><p>{prose("matrices")}</p><pre>m()</pre>
+        <table><tr><td colspan=2><h2>Members</h2><tr><td>int<td>rows<tr><td>int<td>cols</table>
+        <div class="cookie-table"><h2>Cookies set</h2><table><tr><th>Name<th>Use<tr><td>a<td>b</table></div>
+        <h2 class=group>Functions</h2><h2 class=member>sum(axis)</h2><h2 class=member>sum()</h2>
+        <p>{prose("sums")}</p>"""
     assert main_content(f"<main>{source}</main>") == whole(source)
 
 

@@ -33,6 +33,9 @@ INLINE = {
     "<h2><b>Set</b><br>up<a class=headerlink href=#s>¶</a></h2>": "## Set up",
     "<h2><a href=#s>Title</a> <a href=#s>#</a></h2><h3><div>Wrapped</div></h3>": "## Title\n\n### Wrapped",
     "<x-card><template shadowrootmode=open><p>In <slot></slot></p></template>light</x-card>": "In light",
+    "<x-card><template shadowrootmode=open><p hidden>no</p><p>yes</p></template></x-card>": "yes",
+    '<p style="DISPLAY: None">no<p style="text-decoration: none">yes': "yes",
+    "<div role=heading aria-level=3>A <b>b</b></div><span role=heading>C</span>d": "### A b\n\n## C\n\nd",
 }
 LINKS = {
     '<a href=" ../a b(1) ">x [y]</a>': r"[x \[y\]](https://example.com/a%20b\(1\))",
@@ -48,6 +51,12 @@ LINKS = {
     '<base href="/v2/"><a href="a?x=1&copy=2">a</a>': "[a](https://example.com/v2/a?x=1&copy=2)",
 }
 IMAGES = [
+    '<img alt=A src="/grey.gif" data-srcset="/real.jpg 2x">',
+    '<img alt=A src="data:," data-src="/real.jpg" width=1 height=1>',
+    '<img alt=A data-echo="/real.jpg">',
+    '<amp-img alt=A src="/real.jpg"></amp-img>',
+    '<noscript><img alt=A src="/real.jpg"></noscript><noscript><img src="/track.gif"></noscript>',
+    '<img alt=B src="data:,"><img alt=A src="data:,"><noscript><img alt=A src="/real.jpg"></noscript>',
     '<img alt=A src="data:image/gif;base64,R0" data-lazy-src="/real.jpg">',
     '<img alt=A src="/img/spinner.gif" data-original="/real.jpg">',
     '<img alt=A data-srcset="/small.jpg 480w, /real.jpg 1200w">',
@@ -70,6 +79,9 @@ LISTS = {
     "<dl><dt>term<dd>meaning</dl>": "term\n\nmeaning",
 }
 CODE = {
+    '<pre><code class="hljs ruby">x</code></pre><pre lang=go>y</pre>': "```ruby\nx\n```\n\n```go\ny\n```",
+    '<div class="shell"><pre class=wide lang=en>x</pre></div>': "```\nx\n```",
+    '<figure class="highlight js"><table><tr><td><pre>x</pre></table></figure>': "```js\nx\n```",
     '<pre class="lang-js">a *b*\n\t&lt;c&gt;\n</pre>': "```js\na *b*\n\t<c>\n```",
     '<div class="highlight-python"><div><pre>x</pre></div></div>': "```python\nx\n```",
     '<pre data-language="Go"><code>a<br>&nbsp;&nbsp;b<button>Copy</button></code></pre>': (
@@ -90,6 +102,12 @@ CODE = {
     '<code class="language-sh" style="white-space:pre">a\n  b</code>': "```sh\na\n  b\n```",
 }
 TABLES = {
+    "<tr><td colspan=2><h2>Members</h2><tr><td>int<td>a<tr><td>bool<td>b": (
+        "## Members\n\n|  |  |\n| --- | --- |\n| int | a |\n| bool | b |"
+    ),
+    "<tr><th>Example<th>Output<tr><td><pre>a\nb\nc\nd\ne</pre><td><pre>5</pre>": (
+        "Example\n\n```\na\nb\nc\nd\ne\n```\n\nOutput\n\n```\n5\n```"
+    ),
     "<tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td>2": "| A | B |\n| --- | --- |\n| x | 1 |\n| x | 2 |",
     "<tr><th colspan=2>A<th>B<tr><td>1<td><td>3": "| A | A | B |\n| --- | --- | --- |\n| 1 |  | 3 |",
     "<tr><th>A<th>B<tr><td colspan=100>all<tr><td>1": "| A | B |\n| --- | --- |\n| all |  |\n| 1 |  |",
@@ -116,6 +134,12 @@ def test_a_table_keeps_its_columns(rows):
     assert whole(f"<table>{rows}</table>") == TABLES[rows]
 
 
+def test_a_table_made_of_roles_is_a_table():
+    row = "<div role=row><span role={0}>{1}</span><span role={0}>{2}</span></div>"
+    source = f"<div role=table>{row.format('columnheader', 'A', 'B')}{row.format('cell', 'x', 'y')}</div>"
+    assert whole(source) == "| A | B |\n| --- | --- |\n| x | y |"
+
+
 @pytest.mark.parametrize("source", IMAGES)
 def test_an_image_points_once_at_its_real_address(source):
     assert whole(f"<p>Look {source}") == "Look ![A](https://example.com/real.jpg)"
@@ -136,6 +160,16 @@ def test_a_region_is_every_match_once():
     [
         ("<title>x</title><script>app()</script><div id=root></div>", {}, "no text to read"),
         ("<nav>Home</nav><div></div><footer>Ours</footer><script></script>", {}, "besides its menus"),
+        ("<div id=root>Loading...</div>", {}, "only notices and controls"),
+        ("<p>Please enable JavaScript to continue.</p>", {}, "only notices and controls"),
+        ("<a href=#main>Skip to content</a><main id=main></main>", {}, "only notices and controls"),
+        ("<div class=cookie-bar><p>We use cookies.</p></div><div></div>", {}, "only notices and controls"),
+        ("<div class=cookie-bar><p>We use cookies.</p></div><main></main>", {}, "besides its menus"),
+        (
+            "<div hidden><h1>Shop</h1><a href=#q>Search</a></div><footer>Ours</footer>",
+            {},
+            "besides its menus",
+        ),
         ("<p>text</p>", {"content_xpath": "//main"}, "//main matches no element"),
         ("<main> </main><p>text</p>", {"content_xpath": "//main"}, "no text to read"),
     ],
@@ -168,6 +202,20 @@ def test_very_deep_pages_give_output_in_proportion(opening):
     markdown = to_markdown(page_with(opening * 3000 + "end"))
     assert "end" in markdown
     assert len(markdown) < 100 * 3000
+
+
+SHAPES = [
+    *("<table>", "</table>", "<tr>", "<td>", "<th>", "<caption>", "<ul><li>", "</ul>", "<div>", "</div>"),
+    *("<h2>h</h2>", "<pre>1\n2\n3\n4\n5</pre>", "<p>text", "<img src=i>", "<blockquote>", "<a href=x>link"),
+    *("<div role=table>", "<div role=row>", "<span role=cell>", "<div role=heading>"),
+]
+
+
+@given(st.lists(st.sampled_from(SHAPES), max_size=30))
+def test_any_nesting_of_structures_is_read_without_loss(shapes):
+    page = page_with(f"<h1>T</h1>{''.join(shapes)}")
+    assert to_markdown(page).startswith("# T")
+    assert to_markdown(page, main=False).count("text") >= "".join(shapes).count("text")
 
 
 def test_spans_cannot_multiply_a_table():

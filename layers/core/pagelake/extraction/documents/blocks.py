@@ -18,6 +18,8 @@ PLAIN: Style = (None, 0, None)
 
 @dataclass(slots=True, eq=False)
 class Table:
+    start: int
+    """The index of its first unit."""
     rows: list[list[Element]] = field(default_factory=list)
     is_data: bool = False
     """Otherwise it only lays the page out, and its cells are read like any other container."""

@@ -1,7 +1,9 @@
 """From each unit's chance of being content to a choice that reads as one document."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
+from operator import mul
 
 from pagelake.extraction.documents import hints, phrases
 from pagelake.extraction.documents.blocks import HEADINGS, Unit
@@ -10,20 +12,23 @@ from pagelake.extraction.documents.layout import Layout, running
 SMALL = 1500
 """Characters. So little text gives the model too little to compare."""
 _WHOLE_TEXT = 2500
+_LINE = 200
 _SURE = 0.8
 _MOSTLY = 0.85
 _HALF = 0.5
 _LITTLE = 0.1
 _HARDLY = 0.02
+_ODDS_AGAINST_FURNITURE = 3
 
 _MAIN, _MANUAL, _COMMENT = hints.BIT["<main>"], hints.BIT["manual"], hints.BIT["comment"]
 _CLUTTER = hints.FURNITURE | hints.bits("comment action undisplayed hidden banner header <header> <form>")
+_COPYRIGHT = re.compile(r"©|^copyright \W*(?:c\W*)?\d{4}|all rights reserved", re.IGNORECASE)
 _TEASERS = hints.bits("card product review slider")
 
 
 def choose(layout: Layout, chances: Sequence[float]) -> list[bool]:
     """The model's choice, except where the page's own markup is plain enough to overrule it."""
-    kept = _likeliest(layout, chances)
+    kept = _likeliest(layout, _tempered(layout, chances))
     main = _landmark(layout)
     for index in _marked_as_furniture(layout, chances, kept, main):
         kept[index] = False
@@ -31,15 +36,27 @@ def choose(layout: Layout, chances: Sequence[float]) -> list[bool]:
         kept[index] = True
     _keep_headings(layout, kept)
     _drop_comments(layout, chances, kept)
+    if main is None:
+        for index in (*_unmarked_menu(layout), *_unmarked_footer(layout)):
+            kept[index] = False
     return kept
+
+
+def _tempered(layout: Layout, chances: Sequence[float]) -> list[float]:
+    """Few training pages have a long text in a banner or a dialog, so the model trusts one too much."""
+    return [
+        chance / (chance + _ODDS_AGAINST_FURNITURE * (1 - chance)) if found & hints.FURNITURE else chance
+        for chance, found in zip(chances, layout.hints, strict=True)
+    ]
 
 
 def _likeliest(layout: Layout, chances: Sequence[float]) -> list[bool]:
     """The choice with the highest expected F1: the less sure the model is of a page, the more it takes."""
-    ranked = sorted(zip(chances, [unit.size for unit in layout.units], strict=True), reverse=True)
-    wanted = sum([chance * size for chance, size in ranked])
+    sizes = [unit.size for unit in layout.units]
+    wanted = sum(map(mul, chances, sizes))
     found = taken = best = least = 0.0
-    for chance, size in ranked:
+    for index in sorted(range(len(sizes)), key=chances.__getitem__, reverse=True):
+        chance, size = chances[index], sizes[index]
         found, taken = found + chance * size, taken + size
         if (score := found / (taken + wanted + 1)) < best:
             break
@@ -103,8 +120,10 @@ def _is_manual(layout: Layout, plain: list[int]) -> bool:
 
 
 def _belongs_to_manual(layout: Layout, index: int) -> bool:
-    """In the midst of a manual, code is content wherever it is, and so is prose in the margin."""
+    """In the midst of a manual, code and tables are content anywhere, and so is prose in the margin."""
     unit, clutter = layout.units[index], layout.hints[index] & _CLUTTER
+    if unit.tag == "table":
+        return 2 * unit.linked < unit.size
     return unit.tag == "pre" or (clutter != 0 and not clutter & ~hints.ASIDE and _reads_as_text(unit))
 
 
@@ -129,6 +148,30 @@ def _drop_comments(layout: Layout, chances: Sequence[float], kept: list[bool]) -
     if comments and _size(layout, _taken(kept)) - _size(layout, comments) > _WHOLE_TEXT:
         for index in comments:
             kept[index] = chances[index] >= _SURE
+
+
+def _unmarked_menu(layout: Layout) -> list[int]:
+    """On a small page, the bare links above its title."""
+    if layout.size[-1] >= SMALL or layout.units[layout.top].tag != "h1":
+        return []
+    above = enumerate(layout.units[: layout.top])
+    return [index for index, unit in above if unit.linked > _HALF * unit.size]
+
+
+def _unmarked_footer(layout: Layout) -> range:
+    """A copyright line that ends the page, with the box that it is in if that has no more prose."""
+    end = len(layout.units)
+    last, home = layout.units[-1], layout.homes[-1]
+    if (
+        end - 1 == layout.top
+        or last.size > _LINE
+        or last.tag in ("pre", "table")
+        or not _COPYRIGHT.search(last.text)
+    ):
+        return range(0)
+    start = layout.boxes[home].start
+    is_footer = home not in layout.trunk and layout.prose[end - 1] - layout.prose[start] < _LINE // 10
+    return range(start if is_footer else end - 1, end)
 
 
 def _keep_headings(layout: Layout, kept: list[bool]) -> None:

@@ -14,6 +14,12 @@ _NAMED = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s)([\w+#.-]+)"
 )
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
+_LANGUAGES = """
+    bash c cpp csharp css dart diff dockerfile elixir go graphql haskell html ini java javascript js json jsx
+    kotlin lua makefile markdown nginx perl php powershell py python r ruby rust scala scss sh shell sql swift
+    toml ts tsx typescript xml yaml yml
+"""
+_WELL_KNOWN = frozenset(_LANGUAGES.split())
 _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "undefined", "auto", "wrapper"})
 
 
@@ -36,9 +42,9 @@ def has_lines(element: Element) -> bool:
 
 def is_listing(code: Element) -> bool:
     """Whether a `code` element with no `pre` around it is shown as a block."""
-    return "\n" in code.text.strip() and bool(
-        language_of(code) or "white-space" in (code.attr("style") or "")
-    )
+    if not len(code.attrs) or "\n" not in code.text.strip():
+        return False
+    return bool(language_of(code) or "white-space" in (code.attr("style") or ""))
 
 
 def is_line_numbers(code: str) -> bool:
@@ -48,12 +54,28 @@ def is_line_numbers(code: str) -> bool:
 
 def language_of(element: Element) -> str:
     """The language that the block, its `code` child or a close wrapper declares, else ""."""
-    for holder in (element.find("code"), element, *islice(element.ancestors, 3)):
+    for holder in (
+        element.find("code"),
+        element,
+        *islice(element.ancestors, 5 if element.closest("td") else 3),
+    ):
         if isinstance(holder, Element):
-            named = _NAMED.search(holder.attr("class") or "")
-            name = holder.attr("data-language") or holder.attr("data-lang") or (named[1] if named else "")
+            name = _named_by(holder)
             if _LANGUAGE.fullmatch(name):
                 return "" if name.lower() in _NO_LANGUAGE else name.lower()
+    return ""
+
+
+def _named_by(holder: Element) -> str:
+    classes = holder.attr("class") or ""
+    if name := holder.attr("data-language") or holder.attr("data-lang"):
+        return name
+    if named := _NAMED.search(classes):
+        return named[1]
+    # A bare name could be anything, so it counts only if it is well known and plainly about the code.
+    names = classes.lower().split()
+    if holder.tag in ("pre", "code") or "highlight" in names:
+        return next((name for name in (*names, holder.attr("lang")) if name and name in _WELL_KNOWN), "")
     return ""
 
 

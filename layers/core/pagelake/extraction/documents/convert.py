@@ -9,6 +9,7 @@ from pagelake.extraction.documents.forest import Forest
 from pagelake.extraction.documents.inline import fence_for
 from pagelake.extraction.documents.main_content import main_units
 from pagelake.extraction.documents.outline import outline_of
+from pagelake.extraction.documents.placeholders import are_placeholders
 from pagelake.extraction.documents.stated import Stated
 from pagelake.extraction.documents.writer import write_markdown
 from pagelake.extraction.outcome import ExtractionError
@@ -34,8 +35,12 @@ def to_markdown(
 def main_markdown(page: Page, skip_tags: Collection[str] = (), forest: Forest | None = None) -> str:
     """`forest` replaces the shipped model. A page that is all menus, such as a site map, is kept whole."""
     outline = outline_of([page.document], furniture=False, skip_tags=skip_tags)
+    if are_placeholders(outline.units):
+        raise ExtractionError("the page has no content, only notices and controls; it may need a browser")
     units = main_units(outline, Stated(page), forest)
-    if all(unit.tag in HEADINGS for unit in units) and (menu := page.document.select_one("main:has(nav)")):
+    if all(unit.tag in HEADINGS for unit in units) and (
+        menu := page.document.select_one("main:has(nav, [class*=nav] a, [class*=menu] a)")
+    ):
         return _whole(page, [menu], skip_tags)
     if not units and _is_site_frame(page.document):
         raise ExtractionError("the page has no content besides its menus, header and footer")
@@ -50,7 +55,7 @@ def region_selector(content_xpath: str) -> html.Selector:
 def _is_site_frame(document: html.Document) -> bool:
     """Whether a page with nothing but furniture was meant to hold more, unlike a bare list of links."""
     return bool(
-        document.select_one("footer")
+        document.select_one("footer, main")
         or (document.select_one("script") and document.select_one("nav, header"))
     )
 

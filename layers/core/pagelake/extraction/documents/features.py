@@ -1,8 +1,10 @@
 """Describes each unit to the model in a row of bytes: itself, the boxes around it, and the page.
 
-Amounts are on a logarithmic scale or are shares of a whole. A column named "… bits" holds eight flags.
+Amounts are on a logarithmic scale or are shares of a whole, and so under 128.
+A column named "… bits" holds eight flags.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from math import log2
 
@@ -12,34 +14,24 @@ from pagelake.extraction.documents.layout import Layout, running
 
 _HINT_BYTES = (len(hints.NAMES) + 7) // 8
 _UNIT = (
-    *("size", "links", "lines", "stops", "before", "prose before", "prose from title"),
-    *("units from title", "furniture", "tag bits", "shape bits", "phrase bits", "heading bits"),
-    *("passed phrase bits", "passed hint bits"),
+    *("size", "links", "before", "prose before", "prose from title", "furniture", "tag bits", "shape bits"),
+    *("heading bits", "passed phrase bits", "passed hint bits"),
     *(f"hint {index} bits" for index in range(_HINT_BYTES)),
 )
-_BOX = ("size", "links", "prose", "units", "unit size", "images", "headings")
-_FORK = ("level", "prose", "title side prose", "title side share", "title side bits")
-_SERIES = ("count", "share", "links", "item size", "prices", "prose from title", "rank")
-_PAGE = (
-    "kind bits",
-    "depth",
-    "words",
-    "size",
-    "links",
-    "prose",
-    "prices",
-    "early prose",
-    "series",
-    "title bits",
-)
+_STYLE = ("count", "unit size", "share")
+_BOX = ("size", "links", "prose", "unit size")
+_FORK = ("level", "title side prose", "title side share", "title side bits")
+_SERIES = ("count", "share", "item size", "prices", "prose from title")
+_PAGE = ("kind bits", "words", "size", "links", "prose", "prices", "early prose", "title bits")
 _OWN_COLUMNS = (
     *_UNIT,
+    *(f"style {name}" for name in _STYLE),
     *(f"{box} {name}" for box in ("box", "parent", "grandparent", "branch", "side") for name in _BOX),
     *(f"fork {name}" for name in _FORK),
     *(f"{series} series {name}" for series in ("inner", "outer") for name in _SERIES),
     *(f"page {name}" for name in _PAGE),
 )
-_OF_NEIGHBOURS = ("size", "links", "tag bits")
+_OF_NEIGHBOURS = ("links", "tag bits")
 COLUMNS = (*_OWN_COLUMNS, *(f"{side} {name}" for name in _OF_NEIGHBOURS for side in ("previous", "next")))
 
 _TAGS = {
@@ -61,7 +53,7 @@ _ENDINGS = {
     **dict.fromkeys("0123456789", 4),
     "…": 8,
 }
-_LONGEST_PHRASE = 120
+_LONGEST_PHRASE = 45
 _ARTICLE, _MAIN, _PRODUCT = (hints.BIT[name] for name in ("<article>", "<main>", "product"))
 
 
@@ -84,7 +76,7 @@ def columns_of(layout: Layout, signals: bytes) -> list[bytes]:
     ]
     prices = running(priced)
     series = _series(layout, prices)
-    page = signals + _page(layout, prices, series)
+    page = signals + _page(layout, prices)
     table = b"".join(_rows(layout, priced, _surroundings(layout, series, page)))
     columns = [table[index :: len(_OWN_COLUMNS)] for index in range(len(_OWN_COLUMNS))]
     for name in _OF_NEIGHBOURS:
@@ -98,46 +90,56 @@ def _rows(layout: Layout, priced: list[bool], surroundings: list[bytes]) -> Iter
     all_size, all_prose, top_prose = size[-1] + 1, prose[-1] + 1, prose[top]
     seen: set[str] = set()
     heading = heading_end = passed_phrases = passed_hints = 0
-    for index, (unit, home, found) in enumerate(zip(layout.units, layout.homes, layout.hints, strict=True)):
+    described = zip(layout.units, layout.homes, layout.hints, _styles(layout), strict=True)
+    for index, (unit, home, found, style) in enumerate(described):
         text, amount = unit.text, unit.size
-        said = phrases.phrases_in(text) if amount < _LONGEST_PHRASE else 0
         if index >= heading_end:
             heading = 0
         if unit.tag in HEADINGS and not (heading and unit.linked):
-            heading = said if amount < 45 else 0
+            heading = phrases.phrases_in(text) if amount < _LONGEST_PHRASE else 0
             heading_end = layout.boxes[
                 home if layout.boxes[home].end > index + 2 else layout.parents[home]
             ].end
             passed_phrases |= heading if index > top + 2 else 0
         if index > top + 2:
-            passed_hints |= found
-        yield (
-            bytes(
-                (
-                    log[amount],
-                    16 * unit.linked // (amount + 1),
-                    log[unit.lines],
-                    log[text.count(". ")],
-                    32 * size[index] // all_size,
-                    32 * prose[index] // all_prose,
-                    log[prose[index] - top_prose >> 4] if index > top else 0,
-                    128 + log[index - top] if index >= top else 128 - log[top - index],
-                    (found & hints.FURNITURE).bit_count(),
-                    _TAGS.get(unit.tag, 0),
-                    _ENDINGS.get(text[-1:], 0)
-                    | (text in seen) << 4
-                    | priced[index] << 5
-                    | (unit.images > 0) << 6,
-                    said,
-                    heading,
-                    passed_phrases,
-                    passed_hints & 0xFF,
-                )
+            passed_hints |= found & 0xFF
+        shape = (text in seen) << 4 | priced[index] << 5 | (unit.images > 0) << 6 | ("©" in text) << 7
+        yield bytes(
+            (
+                log[amount],
+                16 * unit.linked // (amount + 1),
+                32 * size[index] // all_size,
+                32 * prose[index] // all_prose,
+                log[prose[index] - top_prose >> 4] if index > top else 0,
+                (found & hints.FURNITURE).bit_count(),
+                _TAGS.get(unit.tag, 0),
+                _ENDINGS.get(text[-1:], 0) | shape,
+                heading,
+                passed_phrases,
+                passed_hints,
             )
-            + found.to_bytes(_HINT_BYTES, "little")
-            + surroundings[home]
         )
+        yield found.to_bytes(_HINT_BYTES, "little")
+        yield style
+        yield surroundings[home]
         seen.add(text)
+
+
+def _styles(layout: Layout) -> list[bytes]:
+    """For each unit, all that are styled as it is, such as every card's name or every post's text."""
+    styles: dict[tuple[str, str | None, str], list[int]] = defaultdict(list)
+    keys = [
+        (unit.tag, unit.blocks[-1].element.attr("class"), layout.boxes[home].classes)
+        for unit, home in zip(layout.units, layout.homes, strict=True)
+    ]
+    for key, unit in zip(keys, layout.units, strict=True):
+        styles[key].append(unit.size)
+    all_size = layout.size[-1] + 1
+    described = {
+        key: bytes((_LOG[len(sizes)], _LOG[(amount := sum(sizes)) // len(sizes)], 32 * amount // all_size))
+        for key, sizes in styles.items()
+    }
+    return [described[key] for key in keys]
 
 
 def _surroundings(layout: Layout, series: dict[int, bytes], page: bytes) -> list[bytes]:
@@ -167,8 +169,6 @@ def _surroundings(layout: Layout, series: dict[int, bytes], page: bytes) -> list
 
 def _boxes(layout: Layout) -> list[bytes]:
     size, linked, prose, log = layout.size, layout.linked, layout.prose, _LOG
-    images = running([unit.images > 0 for unit in layout.units])
-    headings = running([unit.tag in HEADINGS for unit in layout.units])
     all_prose = prose[-1] + 1
     described = []
     for box in layout.boxes:
@@ -178,10 +178,7 @@ def _boxes(layout: Layout) -> list[bytes]:
             log[amount],
             16 * (linked[end] - linked[start]) // (amount + 1),
             32 * (prose[end] - prose[start]) // all_prose,
-            log[count],
             log[amount // count],
-            16 * (images[end] - images[start]) // count,
-            16 * (headings[end] - headings[start]) // count,
         )
         described.append(bytes(row))
     return described
@@ -196,9 +193,7 @@ def _forks(layout: Layout) -> dict[int, bytes]:
         box = layout.boxes[index]
         prose = layout.prose[box.end] - layout.prose[box.start]
         marks = bool(found & _ARTICLE) | bool(found & _MAIN) << 1 | bool(box.hints & _MAIN) << 2
-        forks[index] = bytes(
-            (min(level, 9), 32 * prose // all_prose, _LOG[inner], 32 * inner // all_prose, marks)
-        )
+        forks[index] = bytes((min(level, 9), _LOG[inner], 32 * inner // all_prose, marks))
         inner, found = prose, found | box.hints
     return forks
 
@@ -209,7 +204,7 @@ def _series(layout: Layout, prices: list[int]) -> dict[int, bytes]:
     for index in range(layout.root):
         style = layout.boxes[index].classes.partition(" ")[0].rstrip("0123456789")
         groups.setdefault((layout.parents[index], style), []).append(index)
-    described = {}
+    described: dict[int, bytes] = {}
     for group in groups.values():
         if (count := len(group)) >= 3:
             start, end = layout.boxes[group[0]].start, layout.boxes[group[-1]].end
@@ -217,17 +212,15 @@ def _series(layout: Layout, prices: list[int]) -> dict[int, bytes]:
             shared = (
                 _LOG[count],
                 32 * amount // (layout.size[-1] + 1),
-                16 * (layout.linked[end] - layout.linked[start]) // (amount + 1),
                 _LOG[amount // count],
                 min(4 * (prices[end] - prices[start]) // count, 8),
                 _LOG[max(layout.prose[start] - layout.prose[layout.top], 0) >> 4],
             )
-            for rank, index in enumerate(group):
-                described[index] = bytes((*shared, _LOG[rank]))
+            described |= dict.fromkeys(group, bytes(shared))
     return described
 
 
-def _page(layout: Layout, prices: list[int], series: dict[int, bytes]) -> bytes:
+def _page(layout: Layout, prices: list[int]) -> bytes:
     size, prose, top = layout.size, layout.prose, layout.top
     near = min(top + 14, len(layout.units))
     found = layout.units[top].hints
@@ -240,7 +233,6 @@ def _page(layout: Layout, prices: list[int], series: dict[int, bytes]) -> bytes:
             8 * prose[-1] // (size[-1] + 1),
             _LOG[prices[-1]] // 2,
             8 * (prose[near] - prose[top]) // (size[near] - size[top] + 1),
-            max([each[1] for each in series.values()], default=0) // 4,
             (prices[near] > prices[top]) | bool(found & _PRODUCT) << 1 | bool(found & _ARTICLE) << 2,
         )
     )

@@ -1,7 +1,8 @@
 """Runs boosted decision trees over all of a page's units at once, with Python's integers as vectors.
 
-A set of units is one long integer with a byte for each, 1 or 0. A test on a column is `bytes.translate`,
-and a step down a tree is one `&`: so the interpreter's work goes by the size of the model, not of the page.
+A column is one long integer with a byte for each unit, and so is a set of units, with 1 or 0. A test is an
+addition and a shift, and a step down a tree is one `&`: so the interpreter's work goes by the size of the
+model, not of the page.
 """
 
 import struct
@@ -21,19 +22,30 @@ class Forest:
         """A test is [column, threshold], or [column, mask] where the column holds bits."""
         if model["version"] != FORMAT_VERSION or model["columns"] != list(columns):
             raise ValueError("the content model was trained on other features; train it again")
-        self._tests = [(column, _table(columns[column], value)) for column, value in model["tests"]]
+        # Adding takes an amount past the threshold into its top bit, and shifting brings a bit to the bottom.
+        self._tests = [
+            (column, 0, value.bit_length() - 1)
+            if columns[column].endswith("bits")
+            else (column, 127 - value, 7)
+            for column, value in model["tests"]
+        ]
+        self._additions = {addition for _, addition, _ in self._tests}
         self._trees: list[Node] = model["trees"]
         self._bias: int = model["bias"]
         self._scale: int = model["points per logit"]
 
     def chances(self, columns: Sequence[bytes]) -> list[float]:
+        """An amount must be under 128."""
         count = len(columns[0])
+        everyone = int.from_bytes(b"\1" * count)
+        numbers = list(map(int.from_bytes, columns))
+        added = {addition: addition * everyone for addition in self._additions}
         passing = [
-            int.from_bytes(columns[column].translate(table), "little") for column, table in self._tests
+            (numbers[column] + added[addition] if addition else numbers[column]) >> shift
+            for column, addition, shift in self._tests
         ]
         # How often each unit made each gain. Training sees to it that a byte is enough.
         gains: dict[int, int] = defaultdict(int)
-        everyone = int.from_bytes(b"\1" * count, "little")
         nodes, reaching = self._trees.copy(), [everyone] * len(self._trees)
         for (test, gain, yes, no), units in zip(nodes, reaching, strict=True):
             if passed := units & passing[test]:
@@ -48,18 +60,15 @@ class Forest:
         return [1 / (1 + exp((-points - bias) / scale)) for points in _totals(gains, count)]
 
 
-def _table(column: str, value: int) -> bytes:
-    if column.endswith("bits"):
-        return (bytes(value) + b"\1" * value) * (128 // value)
-    return bytes(value + 1) + b"\1" * (255 - value)
-
-
 def _totals(gains: dict[int, int], count: int) -> Sequence[int]:
-    """Each unit's points, summed in lanes of two bytes around the middle of their range."""
-    lanes = bytearray(b"\0\x80" * count)
-    total = int.from_bytes(lanes, "little")
-    lanes[1::2] = bytes(count)
+    """Each unit's points. A sum needs two bytes, so every second unit is summed apart from the rest."""
+    pairs = (count + 1) // 2
+    low_bytes, middles = int.from_bytes(b"\0\xff" * pairs), int.from_bytes(b"\x80\0" * pairs)
+    both = low = 0
     for gain, times in gains.items():
-        lanes[::2] = times.to_bytes(count, "little")
-        total += gain * int.from_bytes(lanes, "little")
-    return [points - 0x8000 for points in struct.unpack(f"<{count}H", total.to_bytes(2 * count, "little"))]
+        both += gain * times
+        low += gain * (times & low_bytes)
+    totals = [0] * (2 * pairs)
+    for first, sums in enumerate((both - low >> 8, low)):
+        totals[first::2] = struct.unpack(f">{pairs}h", (sums + middles ^ middles).to_bytes(2 * pairs))
+    return totals[-count:]

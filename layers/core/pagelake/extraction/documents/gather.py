@@ -4,7 +4,7 @@ import re
 
 from pagelake.extraction.documents import hints
 from pagelake.extraction.documents.blocks import HEADINGS, Block, Box, Frame, Outline, Style, Unit
-from pagelake.html import Element
+from pagelake.html import Element, collapse
 
 _NO_PICTURES = hints.bits("header menu share promo byline action popup <header> <footer> <aside>")
 _NOTE = hints.bits("note")
@@ -32,11 +32,13 @@ class Gatherer:
 
     def end_block(self, element: Element) -> None:
         runs = self.runs
-        if text := " ".join("".join(runs).split()):
+        if text := collapse("".join(runs)):
             self.add_unit(Block(element.tag, element, text, runs, self.styles, self.frame), self.linked)
         elif "" in runs:
             self.pictures.append(Block("img", element, "", runs, self.styles, self.frame))
-        self.runs, self.styles, self.linked = [], [], 0
+        self.runs = []
+        self.styles = []
+        self.linked = 0
 
     def add_unit(self, block: Block, linked: int = 0) -> None:
         text = block.text
@@ -45,11 +47,10 @@ class Gatherer:
             linked = size
         if not text.isascii() and (wide := len(text.encode(errors="replace")) - 2 * size) > 0:
             size, linked = size + 2 * wide, linked + 2 * wide * linked // size
-        if pictures := self.pictures:
-            self.units.append(Unit(block.tag, text, size, linked, [*pictures, block], 0, 1, len(pictures)))
-            self.pictures = []
-        else:
-            self.units.append(Unit(block.tag, text, size, linked, [block]))
+        blocks = self.pictures
+        self.pictures = []
+        blocks.append(block)
+        self.units.append(Unit(block.tag, text, size, linked, blocks, 0, 1, len(blocks) - 1))
 
     def close_box(self, classes: str, found: int, start: int, pictures: int) -> None:
         """`start` and `pictures` are how many units and waiting pictures there were when it opened."""
@@ -74,12 +75,12 @@ class Gatherer:
     def hints_of_id(self, name: str, start: int) -> int:
         """0 if it is made from the section's heading, since it then tells the topic and not the purpose."""
         found = hints.OF_NAMES[name] % hints.LINES
-        if found and start < len(self.units):
-            first = self.units[start]
-            title = first.text.lower() if first.tag in HEADINGS else ""
-            if first.tag == "dt" or any(word in title for word in _WORD.findall(name.lower())):
-                return 0
-        return found
+        if not found or start == len(self.units):
+            return found
+        first = self.units[start]
+        if first.tag in HEADINGS:
+            return 0 if any(map(first.text.lower().__contains__, _WORD.findall(name.lower()))) else found
+        return 0 if first.tag == "dt" else found
 
     def merge_list(self, start: int) -> None:
         """Make one unit of a list whose items are each one short text."""
@@ -101,7 +102,7 @@ class Gatherer:
             merged.lines += part.lines
             merged.images += part.images
         self.units[start:] = [merged]
-        while self.boxes and self.boxes[-1].start >= start:
+        while self.boxes and self.boxes[-1].end > start:
             self.boxes.pop()
 
     def outline(self) -> Outline:

@@ -1,7 +1,6 @@
 """What an element's tag, role, class and id say about its purpose, as bits. No word here names a site."""
 
 import re
-from collections.abc import Callable
 
 from pagelake.extraction.documents.code import GUTTER_CLASSES
 from pagelake.html import Element
@@ -42,7 +41,7 @@ _WORDS = {
     "widget": "side widget widgets secondary",
     "promo": "ad ads advert advertisement advertising sponsor sponsored promo promotion",
     "action": "cta btn button buttons action actions toolbar tools controls control vote feedback helpful",
-    "form": "form search contact input field",
+    "form": "form search contact input",
     "filter": "filter filters facet facets sort sorting refinement refinements",
     "cart": "cart minicart basket checkout wishlist shipping delivery",
     "consent": "cookie cookies consent gdpr",
@@ -77,12 +76,22 @@ FURNITURE = bits(
 )
 LINES = 1 << len(NAMES)
 """Perhaps a code block that is made of an element for each line, with no `pre`."""
-UNSEEN = LINES << 1
+PART = LINES << 1
+"""A heading or a part of a table by its role alone."""
+UNSEEN = PART << 1
 """Text for screen readers alone, icons, line numbers and the marks beside headings."""
 ASIDE = bits("aside <aside>")
 NEVER_WRAPS = bits("consent <footer>")
 """These describe all that is inside them, even where it is most of the page's text."""
 
+TAG_OF_ROLE = {
+    "heading": "h2",
+    "table": "table",
+    "row": "tr",
+    "cell": "td",
+    "columnheader": "th",
+    "rowheader": "th",
+}
 OF_TAG = {tag: BIT[f"<{tag}>"] for tag in _TAGS} | {"details": BIT["panel"], "figcaption": BIT["caption"]}
 OF_ROLE = {
     "main": BIT["<main>"],
@@ -93,9 +102,10 @@ OF_ROLE = {
     "form": BIT["<form>"],
     **dict.fromkeys(("note", "doc-footnote", "doc-endnotes"), BIT["note"]),
     "tabpanel": BIT["panel"],
+    **dict.fromkeys(TAG_OF_ROLE, PART),
 }
 
-_OF_WORD = {word: BIT[name] for name, words in _WORDS.items() for word in words.split()}
+_OF_WORD = {word.encode(): BIT[name] for name, words in _WORDS.items() for word in words.split()}
 _UNSEEN = (
     "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only skip-link material-icons"
     " material-symbols-outlined katex-html MathJax_Preview headerlink hash-link mw-editsection copybutton"
@@ -106,52 +116,55 @@ _WHOLE_NAMES = {
     **dict.fromkeys(("fragment", "cm-content"), LINES),
     **dict.fromkeys((*_UNSEEN.split(), *GUTTER_CLASSES), UNSEEN),
 }
-_KNOWN = frozenset((*_OF_WORD, *(name.split("-")[-1] for name in _WHOLE_NAMES)))
-_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_KNOWN = frozenset((*_OF_WORD, *(re.split("[-_]", name.lower())[-1].encode() for name in _WHOLE_NAMES)))
+_CAPITAL = re.compile(rb"(?=[A-Z])(?<=[a-z])")
+_AS_SPACES = bytes.maketrans(b"-_", b"  ")
 # A name that starts so gives a state, the layout around, a post's topics or a utility style, not a purpose.
-_NO_PURPOSE = frozenset(
-    ("has", "no", "with", "without", "is", "not", "tag", "category", "text", "items", "overflow", "language")
+_NO_PURPOSE = tuple(
+    f"{word}-".encode()
+    for word in (
+        "has",
+        "no",
+        "with",
+        "without",
+        "is",
+        "not",
+        "tag",
+        "category",
+        "text",
+        "items",
+        "overflow",
+        "language",
+    )
 )
 
 
 class _Memo(dict[str, int]):
     """A bounded cache that is read by subscript, which is twice as quick as a call."""
 
-    def __init__(self, work: Callable[[str], int]) -> None:
-        self._work = work
-
-    def __missing__(self, key: str) -> int:
-        found = self._work(key)
+    def __missing__(self, names: str) -> int:
+        found = 0
+        words = names.encode(errors="replace")
+        if not words.islower():
+            words = _CAPITAL.sub(b"-", words).lower()
+        # Most classes are utility styles, which one look at all their words rules out.
+        if known := _KNOWN.intersection(words.translate(_AS_SPACES).split()):
+            if len(each := names.split()) > 1:
+                for name in each:
+                    found |= self[name]
+            elif each[0] in _WHOLE_NAMES:
+                found = _WHOLE_NAMES[each[0]]
+            elif b":" not in words and not words.lstrip().replace(b"_", b"-").startswith(_NO_PURPOSE):
+                for word in known:
+                    found |= _OF_WORD.get(word, 0)
         if len(self) > 20_000:
             self.clear()
-        if len(key) < 500:
-            self[key] = found
+        if len(names) < 500:
+            self[names] = found
         return found
 
 
-def _of_names(names: str) -> int:
-    found = 0
-    # Most classes are utility styles, which one look at all their words rules out.
-    if names.islower() and _KNOWN.isdisjoint(names.replace("-", " ").replace("_", " ").split()):
-        return found
-    for name in names.split():
-        found |= OF_NAME[name]
-    return found
-
-
-def _of_name(name: str) -> int:
-    if name in _WHOLE_NAMES:
-        return _WHOLE_NAMES[name]
-    words = (name if name.islower() else _CAPITAL.sub("-", name).lower()).replace("_", "-").split("-")
-    found = 0
-    if ":" not in name and (words[0] not in _NO_PURPOSE or len(words) == 1):
-        for word in words:
-            found |= _OF_WORD.get(word, 0)
-    return found
-
-
-OF_NAME = _Memo(_of_name)
-OF_NAMES = _Memo(_of_names)
+OF_NAMES = _Memo()
 """The hints in a `class` or `id` attribute."""
 
 

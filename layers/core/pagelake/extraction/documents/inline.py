@@ -1,8 +1,7 @@
 """A block's runs of text as CommonMark: emphasis, code spans, links, images and escapes."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator
 
 from pagelake.extraction.documents import targets
 from pagelake.extraction.documents.blocks import (
@@ -18,9 +17,10 @@ from pagelake.extraction.documents.blocks import (
     Block,
     Style,
 )
-from pagelake.html import Element
+from pagelake.html import Element, collapse
 
-_Run = tuple[str, Style]
+_END: Style = (None, -1, None)
+"""Unlike any run's style."""
 
 _MAYBE_MARKUP = re.compile(r"[\\`*_\]<&~]")
 # Only what a parser would take for markup: snake_case, a < b and R&D stay as they are.
@@ -34,7 +34,7 @@ _MARKS = {BOLD: "**", ITALIC: "*", STRUCK: "~~"}
 _EMPHASIS = BOLD | ITALIC | STRUCK
 _UNSAFE_IN_TARGET = re.compile(r"[ ()\\<`]")
 _TARGET_ESCAPES = str.maketrans({" ": "%20", "(": "\\(", ")": "\\)", "\\": "%5C", "<": "%3C", "`": "%60"})
-_PERMALINKS = frozenset({"", "#", "¶", "§", "🔗", "\u200b", "\uf0c1"})
+_PERMALINKS = frozenset({"", "#", "¶", "§", "◆", "🔗", "\u200b", "\uf0c1"})
 _ORDINALS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "TM", "SM"})
 
 
@@ -63,17 +63,17 @@ class InlineWriter:
             return escape(block.text)
         pieces: list[str] = []
         marks = ITALIC | STRUCK if heading else _EMPHASIS
-        for link, runs, flags in _by_link(block):
-            text = (
-                self._styled(runs, marks & flags)
-                if flags
-                else _escaped("".join([run for run, _ in runs]), link)
-            )
+        for link, start, end, flags in _by_link(block.styles):
+            runs = block.runs[start:end]
+            if flags:
+                text = self._styled(runs, block.styles[start:end], marks & flags)
+            else:
+                text = _escaped("".join(runs), link)
             if link is not None:
                 text = self._linked(text, link, heading)
-            if text.startswith("[") and pieces and pieces[-1].endswith("!"):
-                pieces[-1] = f"{pieces[-1][:-1]}\\!"
             if text:
+                if pieces and text[0] == "[" and pieces[-1][-1] == "!":
+                    pieces[-1] = f"{pieces[-1][:-1]}\\!"
                 pieces.append(_after(pieces[-1], text) if pieces else text)
         text = "".join(pieces).strip()
         return _SPACES.sub(" ", text) if "  " in text else text
@@ -93,23 +93,30 @@ class InlineWriter:
         label = label.replace("\n", " ")
         return _padded(f"[{label}]{_in_parentheses(target)}", text)
 
-    def _styled(self, runs: Sequence[_Run], marks: int) -> str:
+    def _styled(self, runs: list[str], styles: list[Style], marks: int) -> str:
         """`marks` are the kinds of emphasis to write."""
-        if not marks:
-            return "".join([self._atom(flags, list(group)) for flags, group in groupby(runs, _atom_flags)])
-        groups = groupby(runs, lambda run: run[1][1] & marks)
-        return _emphasised([(self._styled(list(group), 0), flags) for flags, group in groups])
+        parts: list[tuple[str, int]] = []
+        wanted = marks | ~_EMPHASIS
+        start, flags = 0, styles[0][1] & wanted
+        for at, style in enumerate([*styles, _END]):
+            if (following := style[1] & wanted) != flags:
+                text = self._atom(flags & ~_EMPHASIS, runs[start:at], styles[start:at])
+                if parts and parts[-1][1] == flags & marks:
+                    text = parts.pop()[0] + text
+                parts.append((text, flags & marks))
+                start, flags = at, following
+        return _emphasised(parts) if marks else parts[0][0]
 
-    def _atom(self, flags: int, runs: list[_Run]) -> str:
+    def _atom(self, flags: int, runs: list[str], styles: list[Style]) -> str:
         if flags == IMAGE:
-            return "".join(self._image(style[2]) for _, style in runs if style[2] is not None)
+            return "".join([self._image(image) for _, _, image in styles if image is not None])
         if flags == BREAK:
             return "\n" * len(runs)
-        text = "".join([run for run, _ in runs])
-        link = runs[0][1][0]
+        text = "".join(runs)
+        link = styles[0][0]
         if flags == MATH:
             return text
-        if not flags or not (words := " ".join(text.split())):
+        if not flags or not (words := collapse(text)):
             return _escaped(text, link)
         if flags & CODE:
             return _padded(code_span(words), text)
@@ -124,37 +131,29 @@ class InlineWriter:
         source = targets.image_source(image, self._base)
         if source is None:
             return ""
-        label = _without_brackets(escape(" ".join((image.attr("alt") or "").split())))
+        label = _without_brackets(escape(collapse(image.attr("alt") or "")))
         return f"![{label}]{_in_parentheses(source)}"
 
 
-def _by_link(block: Block) -> Iterator[tuple[Element | None, list[_Run], int]]:
-    """The runs in each link and between links, with all the flags among them."""
-    link, flags = block.styles[0][0], 0
-    runs: list[_Run] = []
-    for run in zip(block.runs, block.styles, strict=True):
-        style = run[1]
-        if style[0] is not link:
-            yield link, runs, flags
-            link, runs, flags = style[0], [], 0
-        runs.append(run)
-        flags |= style[1]
-    yield link, runs, flags
+def _by_link(styles: list[Style]) -> Iterator[tuple[Element | None, int, int, int]]:
+    """Where the runs in each link and between links start and end, with all the flags among them."""
+    link, start, flags = styles[0][0], 0, 0
+    for at, (each, more, _) in enumerate(styles):
+        if each is not link:
+            yield link, start, at, flags
+            link, start, flags = each, at, 0
+        flags |= more
+    yield link, start, len(styles), flags
 
 
 def _escaped(text: str, link: Element | None) -> str:
-    words = " ".join(text.split())
-    if not words:
-        return text and " "
-    return _padded(escape(words) if link is None else _without_brackets(escape(words)), text)
+    # The dots keep a space at each end that had white space.
+    text = escape(collapse(f".{text}.")[1:-1])
+    return text if link is None else _without_brackets(text)
 
 
 def _in_parentheses(url: str) -> str:
     return f"({url.translate(_TARGET_ESCAPES) if _UNSAFE_IN_TARGET.search(url) else url})"
-
-
-def _atom_flags(run: _Run) -> int:
-    return run[1][1] & ~_EMPHASIS
 
 
 def _without_brackets(label: str) -> str:

@@ -8,14 +8,17 @@ from pagelake.extraction.documents.blocks import HEADINGS, PLAIN, Block, Frame, 
 from pagelake.extraction.documents.code import code_of, has_lines, is_line_numbers, is_listing
 from pagelake.extraction.documents.formulas import formula_of
 from pagelake.extraction.documents.gather import Gatherer
-from pagelake.extraction.documents.hints import LINES, OF_NAMES, OF_TAG, UNSEEN
+from pagelake.extraction.documents.hints import BIT, LINES, OF_NAMES, OF_TAG, PART, TAG_OF_ROLE, UNSEEN
 from pagelake.extraction.documents.tables import holds_data
+from pagelake.extraction.documents.targets import is_only_copy
 from pagelake.extraction.documents.visibility import FURNITURE, HIDDEN
 from pagelake.html import Element, Node, Text
 
-_BLOCK, _SPAN, _LINK, _STYLE, _IMAGE, _BUTTON, _BREAK, _MATH, _SILENT, _GAP, _SKIPPED_BLOCK, _FALLBACK = (
-    range(12)
-)
+_BLOCK, _HEADING, _STRUCTURE, _SPAN, _LINK, _STYLE, _IMAGE, _BUTTON = range(8)
+# The rest are leaves, and only the last two of them can begin a block.
+_BREAK, _GAP, _SKIPPED_BLOCK, _SILENT, _MATH, _FALLBACK = range(8, 14)
+_LISTS = frozenset({"ul", "ol", "menu"})
+_CODE_BLOCKS = frozenset({"pre", "listing", "xmp"})
 _FLAGS = {
     **dict.fromkeys(("b", "strong"), blocks.BOLD),
     **dict.fromkeys(("i", "em", "var", "dfn"), blocks.ITALIC),
@@ -25,20 +28,22 @@ _FLAGS = {
 }
 _KINDS = {
     **dict.fromkeys(html.BLOCKS | {"html"}, _BLOCK),
+    **dict.fromkeys(HEADINGS, _HEADING),
+    **dict.fromkeys((*_LISTS, *_CODE_BLOCKS, "li", "blockquote", "table", "tr", "td", "th"), _STRUCTURE),
     **dict.fromkeys(_FLAGS, _STYLE),
-    **dict.fromkeys(html.UNSEEN | {"rt"}, _SILENT),
+    **dict.fromkeys(html.UNSEEN | {"rt", "source", "meta", "link"}, _SILENT),
     **dict.fromkeys(("svg", "select", "textarea", "input", "iframe", "video", "audio", "canvas"), _GAP),
     "a": _LINK,
     "img": _IMAGE,
+    "amp-img": _IMAGE,
     "br": _BREAK,
     "math": _MATH,
     "script": _MATH,
     "button": _BUTTON,
     "noscript": _FALLBACK,
 }
-_LISTS = frozenset({"ul", "ol", "menu"})
-_CODE_BLOCKS = frozenset({"pre", "listing", "xmp"})
-_STRUCTURES = _LISTS | _CODE_BLOCKS | {"li", "blockquote", "table", "tr", "td", "th"}
+_MENU = BIT["menu"]
+_NEEDS_A_LOOK = _MENU | LINES | PART | UNSEEN
 _FEW_CHARACTERS = 2000
 
 _Context = tuple[Frame | None, Table | None, int | None, int]
@@ -62,17 +67,21 @@ class _Walk(Gatherer):
         skipped = [*skip_tags, *(() if furniture else visibility.FURNITURE_TAGS)]
         self.kinds = _KINDS | {tag: _skipping(_KINDS.get(tag)) for tag in skipped}
         self.withheld = withheld
-        self.marks: dict[Element, int] = {}
-        """What is known of an element from its place, and outranks its attributes."""
+        self.marks: dict[Element, int | None] = {}
+        """The elements whose place or attributes may hide them or give hints. None is not looked at yet."""
         self.hidden: list[Element] = []
+        self.heading: Element | None = None
+        """The last that was entered."""
         self.table: Table | None = None
         self.number: int | None = None
         """Of the next item, in an ordered list."""
         self.step = 1
 
     def read(self, roots: Sequence[Node]) -> Outline:
-        if not self.keeps_furniture:
-            self.marks = {each: FURNITURE for root in roots for each in visibility.site_frame(root)}
+        for root in roots:
+            self.marks |= dict.fromkeys(root.select(visibility.MARKED))
+            if not self.keeps_furniture:
+                self.marks |= dict.fromkeys(visibility.site_frame(root), FURNITURE)
         self.marks |= {root: 0 for root in (*roots, *self.withheld) if isinstance(root, Element)}
         outermost = Element("div")
         for root in roots:
@@ -83,43 +92,36 @@ class _Walk(Gatherer):
     def visit(self, nodes: Iterable[Node], block: Element, style: Style) -> None:
         # The hot loop. It takes one frame for each level of the tree, which the parser holds to 512.
         for node in nodes:
-            if type(node) is Text:
-                text = node.data
-                if self.runs or not text.isspace():
+            if type(node) is not Element:
+                if type(node) is Text and (not (text := node.data).isspace() or self.runs):
                     self.runs.append(text)
                     self.styles.append(style)
                     if style[0] is not None:
                         self.linked += len(text.strip())
                 continue
-            if type(node) is not Element:
-                continue
             tag = node.tag
             kind = self.kinds.get(tag, _SPAN)
             if kind >= _BREAK:
-                self.add_leaf(node, kind, block, style)
+                if self.runs or kind >= _MATH:
+                    self.add_leaf(node, kind, block, style)
+                continue
+            if kind == _BLOCK and not len(node) and not self.runs:
                 continue
             classes = node.attr("class")
             found = OF_NAMES[classes] if classes else 0
-            has_more = len(node.attrs) > (classes is not None) + (kind == _LINK)
-            if node in self.marks or has_more:
-                mark = self.marks[node] if node in self.marks else visibility.mark_of(node)
-                if mark > 0:
-                    found |= mark
-                elif mark == HIDDEN:
-                    self.hidden.append(node)
+            if node in self.marks:
+                found |= self.marked(node, kind, block, style)
+            if found & _NEEDS_A_LOOK:
+                if found & UNSEEN or (found & _MENU and self.passes_over(node, kind, block, style)):
                     continue
-                elif mark == FURNITURE and not self.keeps_furniture:
-                    self.add_leaf(node, _skipping(kind), block, style)
-                    continue
-            if found & UNSEEN:
-                continue
-            if kind == _BLOCK:
+                if found >= LINES:
+                    tag, kind = _true_part(node, kind, found)
+                    found %= LINES
+            if kind <= _STRUCTURE:
                 if self.runs:
                     self.end_block(block)
                 start, pictures = len(self.units), len(self.pictures)
-                if found & LINES:
-                    found, tag = found ^ LINES, "pre" if has_lines(node) else tag
-                if tag in _STRUCTURES:
+                if kind == _STRUCTURE:
                     context = self.frame, self.table, self.number, self.step
                     self.visit(self.open_structure(node, tag), node, style)
                     if self.runs:
@@ -127,27 +129,29 @@ class _Walk(Gatherer):
                     self.close_structure(node, tag, start, context)
                 else:
                     # A heading's text may sit in a wrapper of its own.
-                    inner = block if block.tag in HEADINGS and tag not in HEADINGS else node
+                    inner = block if block is self.heading else node
+                    if kind == _HEADING:
+                        inner = self.heading = node if tag == node.tag else Element(tag)
                     self.visit(node, inner, style)
                     if self.runs:
                         self.end_block(inner)
-                if len(self.units) > start or self.pictures:
+                if (held := len(self.units) - start) or self.pictures:
                     if tag in OF_TAG:
                         found |= OF_TAG[tag]
-                    if has_more and (name := node.attr("id")):
+                    if name := node.attr("id"):
                         found |= self.hints_of_id(name, start)
-                    self.close_box(classes or tag, found, start, pictures)
+                    if held != 1 or found or self.pictures:
+                        self.close_box(classes or tag, found, start, pictures)
             elif kind == _SPAN:
                 if self.runs and (classes or tag != "span"):
                     self.part_words(node, style)
-                is_custom = "-" in tag or tag == "slot"
-                self.visit(_displayed(node) if is_custom else node, block, style)
+                self.visit(self.displayed(node) if "-" in tag or tag == "slot" else node, block, style)
             elif kind == _LINK:
                 if self.runs and self.styles[-1][0] not in (None, style[0]) and not style[1] & blocks.CODE:
                     self.add_run(" ", style)
                 self.visit(node, block, style if node.attr("href") is None else (node, style[1], None))
             elif kind == _STYLE:
-                if tag == "code" and not self.runs and (classes or has_more) and is_listing(node):
+                if tag == "code" and not self.runs and is_listing(node):
                     self.add_code(node)
                 else:
                     flags = style[1] if style[1] & blocks.CODE else style[1] | _FLAGS[tag]
@@ -155,10 +159,35 @@ class _Walk(Gatherer):
             elif kind == _IMAGE:
                 self.add_run("", (style[0], blocks.IMAGE, node))
             else:
-                self.add_run(" ", style)
-                if self.keeps_furniture or block.tag in HEADINGS or _is_question(node):
+                if self.runs:
+                    self.add_run(" ", style)
+                if self.keeps_furniture or block is self.heading or _is_question(node):
                     self.visit(node, block, style)
                     self.add_run(" ", style)
+
+    def marked(self, node: Element, kind: int, block: Element, style: Style) -> int:
+        """The hints in its attributes, or UNSEEN if it is to be passed over."""
+        if (mark := self.marks[node]) is None:
+            mark = visibility.mark_of(node)
+        if mark >= 0 or (mark == FURNITURE and self.keeps_furniture):
+            return max(mark, 0)
+        if mark == HIDDEN:
+            self.hidden.append(node)
+        else:
+            self.add_leaf(node, _skipping(kind), block, style)
+        return UNSEEN
+
+    def passes_over(self, menu: Element, kind: int, block: Element, style: Style) -> bool:
+        if self.keeps_furniture or kind > _STRUCTURE or not visibility.is_bare_menu(menu):
+            return False
+        self.add_leaf(menu, _SKIPPED_BLOCK, block, style)
+        return True
+
+    def displayed(self, element: Element) -> Iterable[Node]:
+        """A web component shows its shadow tree, with its children in the slots."""
+        if shadow := element.shadow_root:
+            self.marks |= {each: self.marks.get(each) for each in shadow.select(visibility.MARKED)}
+        return element.flattened_children if shadow or element.tag == "slot" else element
 
     def part_words(self, node: Element, style: Style) -> None:
         """Two styled elements side by side, such as a brand and a name, are set apart by the style sheet."""
@@ -174,7 +203,7 @@ class _Walk(Gatherer):
                 self.add_run(formula, (style[0], blocks.MATH, node))
         elif kind == _FALLBACK:
             self.hidden.append(node)
-            self.visit(node if node in self.withheld else (), block, style)
+            self.visit(node if node in self.withheld or is_only_copy(node) else (), block, style)
         elif self.runs and kind == _SKIPPED_BLOCK:
             self.end_block(block)
         elif self.runs and kind != _SILENT:
@@ -192,7 +221,7 @@ class _Walk(Gatherer):
         elif tag == "blockquote":
             self.frame = Frame(self.frame, node, "> ")
         elif tag == "table":
-            self.table = Table()
+            self.table = Table(len(self.units))
         elif self.table is not None and tag == "tr":
             self.table.rows.append([])
         elif self.table is not None and self.table.rows:
@@ -230,27 +259,49 @@ class _Walk(Gatherer):
         if tag in _LISTS:
             self.merge_list(start)
             self.number, self.step = context[2:]
-        elif tag == "table" and self.table and holds_data(node, self.table, self.units[start:]):
+        elif tag == "tr" and self.table and len(self.table.rows) == 1:
+            self.lift_title(self.table, start)
+        elif tag == "table" and self.table and holds_data(node, self.table, self.units[self.table.start :]):
             self.table.is_data = True
-            self.merge("table", start)
+            self.merge("table", self.table.start)
         self.frame, self.table = context[0], context[1]
+
+    def lift_title(self, table: Table, start: int) -> None:
+        """A first row that is only a heading stands above the table."""
+        if (
+            len(table.rows[0]) == 1
+            and len(self.units) == start + 1
+            and HEADINGS.get(self.units[-1].tag, 0) > 1
+        ):
+            for block in self.units[-1].blocks:
+                block.frame = self.frame
+            table.rows, table.start = [], start + 1
+
+
+def _true_part(node: Element, kind: int, found: int) -> tuple[str, int]:
+    """The tag and kind of what a plain element stands for, by its class or its role."""
+    tag = node.tag
+    if found & LINES and kind <= _STRUCTURE and has_lines(node):
+        return "pre", _STRUCTURE
+    if not found & PART or kind not in (_BLOCK, _SPAN):
+        return tag, kind
+    tag = TAG_OF_ROLE[node.attr("role") or ""]
+    if tag in HEADINGS and (ranked := f"h{node.attr('aria-level')}") in HEADINGS:
+        tag = ranked
+    return tag, _KINDS[tag]
 
 
 def _skipping(kind: int | None) -> int:
     """How a dropped element parts the words around it: a block ends them, and a style does not."""
-    return _SKIPPED_BLOCK if kind == _BLOCK else _SILENT if kind == _STYLE else _GAP
-
-
-def _displayed(element: Element) -> Iterable[Node]:
-    """A web component shows its shadow tree, with its children in the slots."""
-    return element.flattened_children if element.tag == "slot" or element.shadow_root else element
+    return _SKIPPED_BLOCK if kind in (_BLOCK, _HEADING, _STRUCTURE) else _SILENT if kind == _STYLE else _GAP
 
 
 def _is_question(button: Element) -> bool:
     """Whether the button is the title of an accordion's panel."""
+    text = button.text
     if button.attr("aria-expanded") is None and button.attr("aria-controls") is None:
-        return button.text.rstrip().endswith("?")
-    return len(button.text.split()) > 3 or button.select_one("h2, h3, h4, h5") is not None
+        return text.rstrip().endswith("?")
+    return len(text.split()) > 3 or button.select_one("h2, h3, h4, h5") is not None
 
 
 def _integer(text: str | None, default: int) -> int:

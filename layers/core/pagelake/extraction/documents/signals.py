@@ -15,8 +15,8 @@ _WORD = re.compile(r"[a-z]+")
 
 
 def signals_of(url: str) -> bytes:
-    """The kinds as bits, the depth of the path, and the number of words in its last part."""
+    """The kinds as bits, and the number of words in the path's last part."""
     path = urlsplit(url).path.lower().strip("/")
     kinds = sum({_OF_WORD.get(word, 0) for word in _WORD.findall(path)})
     last_words = len(_WORD.findall(path.rpartition("/")[2]))
-    return bytes((kinds, min(path.count("/") + bool(path), 6), min(last_words, 8)))
+    return bytes((kinds, min(last_words, 8)))

@@ -1,8 +1,8 @@
 """Tables: telling data from layout, and laying spanned cells out on a grid."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from pagelake.extraction.documents.blocks import Table, Unit
+from pagelake.extraction.documents.blocks import Block, Table, Unit
 from pagelake.html import Element
 
 _MOST_CODE_LINES = 4
@@ -14,9 +14,6 @@ def holds_data(element: Element, table: Table, units: Sequence[Unit]) -> bool:
     """Whether the table is rows of values, rather than a way to place parts of the page."""
     if not units or element.attr("role") in ("presentation", "none"):
         return False
-    # A cell is one line of markdown, which is no place for a program.
-    if any(unit.tag == "pre" and unit.text.count("\n") >= _MOST_CODE_LINES for unit in units):
-        return False
     if len(table.rows) > 1 and any(len(row) > 1 and _is_header(row) for row in table.rows[:3]):
         return True
     if any(unit.tag in ("table", "pre", "h1", "h2") or unit.size > 1500 for unit in units):
@@ -24,10 +21,31 @@ def holds_data(element: Element, table: Table, units: Sequence[Unit]) -> bool:
     if any(block.frame and block.frame.table not in (None, table) for unit in units for block in unit.blocks):
         return False
     cells = sum(map(len, table.rows))
-    has_names = any(cell.tag == "th" for row in table.rows for cell in row)
+    has_names = any(_is_name(cell) for row in table.rows for cell in row)
     if cells == len(table.rows):
         return has_names and cells > 1
     return has_names or sum(unit.lines for unit in units) <= (4 * cells if len(table.rows) > 1 else cells)
+
+
+def is_program(block: Block) -> bool:
+    """A cell is one line of markdown, which is no place for a program."""
+    return block.tag == "pre" and block.text.count("\n") >= _MOST_CODE_LINES
+
+
+def labelled_cells(table: Table, cells: Mapping[Element, Sequence[Block]]) -> Iterator[Block]:
+    """The table as ordinary blocks: row by row, each cell after the name of its column."""
+    names, *rows = [row for row in table.rows if row]
+    is_regular = _is_header(names) and all(len(row) == len(names) for row in rows)
+    if (
+        not is_regular
+        or sum(len(block.text) for name in names for block in cells.get(name, ())) > _LONGEST_REPEATED
+    ):
+        yield from (block for cell in cells.values() for block in cell)
+        return
+    for row in rows:
+        for name, cell in zip(names, row, strict=True):
+            if cell in cells:
+                yield from (*cells.get(name, ()), *cells[cell])
 
 
 def pipe_table(table: Table, texts: Mapping[Element, str]) -> str:
@@ -36,7 +54,7 @@ def pipe_table(table: Table, texts: Mapping[Element, str]) -> str:
     # Spans and padding may add to a table, but a few cells may not become millions.
     budget = 10_000 + 20 * sum(map(len, rows))
     grid = _spread(rows, texts, budget) or [[texts.get(cell, "") for cell in row] for row in rows]
-    if len(grid) == 1 and all(cell.tag == "td" for cell in rows[0]):
+    if len(grid) == 1 and not any(map(_is_name, rows[0])):
         return " ".join(filter(None, grid[0]))
     width = max(map(len, grid))
     header = grid.pop(0) if _is_header(rows[0]) or _is_bold(grid[0]) else []
@@ -93,7 +111,11 @@ def _is_header(row: list[Element]) -> bool:
     group = parent.parent if (parent := row[0].parent) else None
     if isinstance(group, Element) and group.tag == "thead":
         return True
-    return all(cell.tag == "th" for cell in row[1:]) and (row[0].tag == "th" or len(row) > 1)
+    return all(map(_is_name, row[1:])) and (_is_name(row[0]) or len(row) > 1)
+
+
+def _is_name(cell: Element) -> bool:
+    return cell.tag == "th" or cell.attr("role") in ("columnheader", "rowheader")
 
 
 def _is_bold(row: list[str]) -> bool:

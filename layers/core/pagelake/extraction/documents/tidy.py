@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from pagelake.extraction.documents.blocks import HEADINGS, Unit
 
@@ -9,29 +10,34 @@ _STEPS = (
     "previous|prev|next|first|last|older|newer|back|more|weiter|zurück|nächste|vorherige|suivant|suivante"
     "|précédent|précédente|siguiente|anterior"
 )
-_STEP = rf"(?:{_STEPS})\b(?: (?:page|slide|posts?|entries|image|seite))?"
+_STEP = rf"(?:{_STEPS})(?![^\W\d])(?: (?:page|slide|posts?|entries|image|seite))?"
+_ALONE = r"(?:previous|prev|next|pause|weiter|zurück|suivant|précédent|siguiente|anterior)"
 _COUNTER = r"(?:page|seite|slide) \d+(?: (?:of|von|sur|de|/) \d+)?"
 _ARROWS = "«»‹›<>←→❮❯◀▶"
-_PAGER = re.compile(rf"(?:{_STEP}|{_COUNTER}|\d{{1,4}}\b|[{_ARROWS}|•●○·….\s])++")
+_PAGER = re.compile(rf"(?:{_STEP}|{_COUNTER}|\d{{1,4}}\b|[{_ARROWS}|/•●○·….\s])++")
 _ONLY_A_CONTROL = re.compile(rf"{_STEP}|{_COUNTER}|[{_ARROWS}•●○]")
+_BARE_PAGER = re.compile(rf"\W*{_ALONE}\W*|1 2 3(?: \d{{1,3}}| …| \.\.\.)*")
 _SHORTCUT = re.compile(
     r"\W*(?:(?:skip|jump) to .{0,30}|(?:back |go |scroll |return )?to top"
-    r"|(?:read|show|load|see) (?:more|less)|advertisement|loading|zum inhalt.{0,12}|nach oben)\W*"
+    r"|(?:read|show|load|see) (?:more|less)|advertisement|loading|zum inhalt.{0,12}|nach oben"
+    r"|showing \d+ ?[-–] ?\d+ of [\d,]+(?: \w+)?|click to expand)\W*"
 )
 _LONGEST_CONTROL = 100
+_FURTHEST_ECHO = 30_000
 _SHORTEST_REPEAT = 40
 """Shorter texts, such as prices and labels, repeat for good reasons."""
 
 
 def tidy(units: Sequence[Unit]) -> list[Unit]:
-    return _without_empty_sections(list(_without_repeats([unit for unit in units if not _is_control(unit)])))
+    fresh = _without_echoes([unit for unit in units if not is_control(unit)])
+    return _without_empty_sections(list(_without_repeats(fresh)))
 
 
-def _is_control(unit: Unit) -> bool:
+def is_control(unit: Unit) -> bool:
     if unit.size > _LONGEST_CONTROL or unit.tag in ("pre", "table", "dt") or unit.tag in HEADINGS:
         return False
     text = unit.text.lower()
-    if _SHORTCUT.fullmatch(text):
+    if _SHORTCUT.fullmatch(text) or (unit.tag in ("p", "div") and _BARE_PAGER.fullmatch(text)):
         return True
     if not _PAGER.fullmatch(text):
         return False
@@ -40,6 +46,21 @@ def _is_control(unit: Unit) -> bool:
     if unit.linked:
         return len(words) > 1 or not text.isdigit()
     return "|" in text or (len(words) > 1 and unit.tag != "ul" and _ONLY_A_CONTROL.search(text) is not None)
+
+
+def _without_echoes(units: list[Unit]) -> list[Unit]:
+    """A quotation of what the page has just said, as in a reply or a pull quote, is a repeat."""
+    quoted = [(frame := unit.blocks[-1].frame) is not None and frame.marker == "> " for unit in units]
+    if not any(quoted):
+        return units
+    texts = ["" if is_quoted else f"{unit.text} " for unit, is_quoted in zip(units, quoted, strict=True)]
+    said, ends = "".join(texts), accumulate(map(len, texts))
+    return [
+        unit
+        for unit, is_quoted, end in zip(units, quoted, ends, strict=True)
+        if not (is_quoted and unit.size >= _SHORTEST_REPEAT and unit.tag in ("p", "div", "blockquote"))
+        or said.find(unit.text.strip('.… "“”'), max(end - _FURTHEST_ECHO, 0), end) < 0
+    ]
 
 
 def _without_repeats(units: Sequence[Unit]) -> Iterator[Unit]:
@@ -87,14 +108,22 @@ def _without_empty_sections(units: list[Unit]) -> list[Unit]:
     return kept[::-1]
 
 
+def _outranks(heading: Unit, following: Unit) -> bool:
+    """Whether a heading may be above the next of its level, which is so if they are styled differently."""
+    own, other = (unit.blocks[-1].element.attr("class") for unit in (heading, following))
+    return heading.tag == following.tag and bool(own and other) and own != other
+
+
 def _stands_alone(units: list[Unit], index: int) -> bool:
     """Whether a heading is content by itself: the title, a sentence, a link, or one of a list."""
     unit = units[index]
     if index == 0 or unit.tag == "h1" or unit.size > 60 or unit.images or len(unit.blocks) > 1:
         return True
     heading = unit.blocks[0]
-    # A permalink shows that an author wrote the heading, and that it is not a template's empty slot.
-    if unit.linked or heading.element.select_one("a[href]"):
+    # An anchor or a signature shows that an author wrote the heading: it is not a template's empty slot.
+    if unit.linked or heading.element.select_one("a, code") or unit.text.endswith(")"):
+        return True
+    if index + 1 < len(units) and _outranks(unit, units[index + 1]):
         return True
     tags = [each.tag == unit.tag for each in units[max(index - 3, 0) : index + 4]]
     return any(all(tags[first : first + 4]) for first in range(len(tags) - 3))

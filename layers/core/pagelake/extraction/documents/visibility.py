@@ -1,7 +1,7 @@
 """Which elements hold nothing for a reader, and which are never main content."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pagelake import html
 from pagelake.extraction.documents import hints
@@ -9,10 +9,13 @@ from pagelake.html import Element, Node
 
 HIDDEN, FURNITURE = -1, -2
 FURNITURE_TAGS = frozenset({"nav", "dialog", "search"})
+MARKED = "[role], [hidden], [aria-hidden=true], [style*=none i], [style*=hidden i]"
+"""The elements that `mark_of` may have something to say about."""
 
 _FURNITURE_ROLES = frozenset({"navigation", "menu", "menubar", "dialog", "alertdialog", "search", "toolbar"})
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _CONTENT = "h1, main, [role=main]"
+_NOT_IN_A_MENU = "h1, h2, main, article, pre, th"
 _HAS_OWN_FOOTER = "article, section, main, blockquote, figure, li, [role=main]"
 _AROUND_MAIN = hints.bits("header footer menu consent popup signup share aside <header> <footer> <aside>")
 _NEVER_THE_PAGE = hints.bits("consent popup menu")
@@ -40,11 +43,23 @@ def site_frame(root: Node) -> Iterator[Element]:
             yield element
 
 
+def is_bare_menu(menu: Element) -> bool:
+    """Whether an element that is named a menu is short links and no more, and so as good as a `nav`."""
+    return not menu.select_one(_NOT_IN_A_MENU) and 0 < len(menu.text.split()) <= 4 * len(menu.select("a"))
+
+
 def is_withheld(hidden: Element, shown: int) -> bool:
     """Whether a hidden element is the page itself, waiting for a script. `shown` is the size of the rest."""
     if hints.of_element(hidden) & _NEVER_THE_PAGE:
         return False
-    return len(hidden.to_text()) > max(2 * shown, 0 if hidden.select_one(_CONTENT) else 500)
+    if len(hidden.to_text()) <= max(2 * shown, 0 if hidden.select_one(_CONTENT) else 500):
+        return False
+    # A title and some links are what an empty shell offers to screen readers.
+    return _letters([hidden]) > _letters(hidden.select("h1, a")) or _letters([hidden]) > 500
+
+
+def _letters(elements: Iterable[Element]) -> int:
+    return sum([len(word) for element in elements for word in element.text.split()])
 
 
 def _beside(main: Element) -> Iterator[Element]:

@@ -7,8 +7,8 @@ from itertools import groupby
 from pagelake.extraction.documents.blocks import HEADINGS, Block, Frame, Table
 from pagelake.extraction.documents.code import language_of
 from pagelake.extraction.documents.inline import InlineWriter, code_span, fence_for
-from pagelake.extraction.documents.tables import pipe_table
-from pagelake.html import Element
+from pagelake.extraction.documents.tables import is_program, labelled_cells, pipe_table
+from pagelake.html import Element, collapse
 
 MAX_NESTING = 16
 """Lists and quotations nested deeper are written at this depth, so that indentation stays bounded."""
@@ -40,17 +40,22 @@ class _Writer:
 
     def _texts(self, blocks: Iterable[Block]) -> Iterator[tuple[str, Frame | None]]:
         for table, group in groupby(blocks, self._table_of):
+            held = list(group)
             if table is None:
-                yield from ((self._block(block), block.frame) for block in group)
+                yield from [(self._block(block), block.frame) for block in held]
+            elif any(map(is_program, held)):
+                yield from [
+                    (self._block(block), block.frame) for block in labelled_cells(table, self._by_cell(held))
+                ]
             else:
-                yield self._table(table, group)
+                yield self._table(table, held)
 
     def _block(self, block: Block) -> str:
         if block.tag == "pre":
             fence = fence_for(block.text, 3)
             return f"{fence}{language_of(block.element)}\n{block.text}\n{fence}"
         if block.tag in HEADINGS and block.text:
-            title = " ".join(self._inline.write(block, heading=True).split())
+            title = collapse(self._inline.write(block, heading=True))
             title = _CLOSING_HASHES.sub(r"\\\g<0>", title) if title.endswith("#") else title
             return title and f"{'#' * HEADINGS[block.tag]} {title}"
         text = self._inline.write(block)
@@ -59,14 +64,21 @@ class _Writer:
         paragraphs = (part.split("\n") for part in _BLANK_LINES.split(text))
         return "\n\n".join("  \n".join(_as_text(line.strip()) for line in lines) for lines in paragraphs)
 
-    def _table(self, table: Table, blocks: Iterable[Block]) -> tuple[str, Frame | None]:
-        lines: dict[Element, list[str]] = {}
-        outer = None
+    def _by_cell(self, blocks: Iterable[Block]) -> dict[Element, list[Block]]:
+        cells: dict[Element, list[Block]] = {}
         for block in blocks:
             if cell := self._cell(block.frame):
-                outer = cell.parent
-                lines.setdefault(cell.element, []).extend(self._cell_lines(block))
-        texts = {cell: "<br>".join(filter(None, parts)).replace("|", "\\|") for cell, parts in lines.items()}
+                cells.setdefault(cell.element, []).append(block)
+        return cells
+
+    def _table(self, table: Table, blocks: list[Block]) -> tuple[str, Frame | None]:
+        texts = {
+            cell: "<br>".join([line for block in held for line in self._cell_lines(block) if line]).replace(
+                "|", "\\|"
+            )
+            for cell, held in self._by_cell(blocks).items()
+        }
+        outer = cell.parent if (cell := self._cell(blocks[0].frame)) else None
         written = pipe_table(table, texts)
         return written if "\n" in written else _as_text(written), outer
 
@@ -97,7 +109,7 @@ class _Writer:
 
 def _as_text(line: str) -> str:
     """The line, escaped if it would begin a heading, list, quotation or rule."""
-    start = _STARTS_A_BLOCK.match(line)
+    start = None if line[:1].isalpha() else _STARTS_A_BLOCK.match(line)
     if start is None:
         return line
     return f"{start[0]}\\{line[start.end() :]}" if line[0].isdigit() else f"\\{line}"
