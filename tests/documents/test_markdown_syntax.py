@@ -102,6 +102,7 @@ CODE = {
     '<code class="language-sh" style="white-space:pre">a\n  b</code>': "```sh\na\n  b\n```",
 }
 TABLES = {
+    "<tr><td colspan=2><h2>One</h2><tr><td>int<td>a": "## One\n\n|  |  |\n| --- | --- |\n| int | a |",
     "<tr><td colspan=2><h2>Members</h2><tr><td>int<td>a<tr><td>bool<td>b": (
         "## Members\n\n|  |  |\n| --- | --- |\n| int | a |\n| bool | b |"
     ),

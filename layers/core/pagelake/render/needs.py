@@ -6,7 +6,7 @@ from typing import Any
 from pagelake import html
 from pagelake.extraction.outcome import Extraction
 from pagelake.extraction.page import Page
-from pagelake.render.placeholders import is_placeholder, may_be_placeholder
+from pagelake.placeholders import is_placeholder, may_be_placeholder
 from pagelake.render.shell import has_script, is_blank, is_html, is_shell, script_aims_at
 
 _MAP_KINDS = ("data_map", "host_data_map")

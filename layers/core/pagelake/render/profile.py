@@ -6,9 +6,9 @@ from importlib import resources
 
 from playwright.async_api import BrowserContext, Page
 
+from pagelake import placeholders
 from pagelake.fetch.fetcher import Request
 from pagelake.fetch.guard import AddressGuard
-from pagelake.render import placeholders
 from pagelake.render.chromium import Chromium
 from pagelake.render.gateway import Gateway
 from pagelake.render.tab import Tab

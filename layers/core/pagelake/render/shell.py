@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from pagelake import html
-from pagelake.render.placeholders import is_placeholder, may_be_placeholder
+from pagelake.placeholders import NEEDS_SCRIPT, is_placeholder, may_be_placeholder
 
 # With this much text of its own a page is no shell, which ends the test early on nearly every page.
 ENOUGH_TEXT = 200
@@ -17,11 +17,6 @@ _MEDIA = frozenset({"img", "video", "audio", "iframe", "object", "embed", "canva
 _CONTAINERS = frozenset({"div", "main", "section", "article", "ul", "ol", "table", "tbody"})
 _MOUNT_NAME = re.compile(r"_*(?:\w+-)?(?:root|app|application|main|content|mount|next|nuxt|gatsby|svelte)")
 _SCRIPT_TYPE = re.compile(r"|module|text/babel|.*(?:java|ecma)script.*", re.IGNORECASE)
-_NEEDS_SCRIPT = re.compile(
-    r"(?:enable|requires?|needs?|turn on|without) javascript"
-    r"|javascript (?:is |must be )?(?:required|needed|(?:en|dis)abled)",
-    re.IGNORECASE,
-)
 _SPINNER = "img[src*=spin i], img[src*=loader i], img[src*=loading i], img[alt^=loading i]"
 _FILLS_BODY = re.compile(r"document\.body\.(?:innerHTML\s*\+?=[^=]|insertAdjacentHTML|append(?:Child)?\()")
 _MAKES_SCRIPT = re.compile(r"createElement\(.script")
@@ -114,7 +109,7 @@ def _is_content(element: html.Element) -> bool:
 
 
 def _is_filler(text: str) -> bool:
-    return is_placeholder(text) or (len(text) < ENOUGH_TEXT and _NEEDS_SCRIPT.search(text) is not None)
+    return is_placeholder(text) or (len(text) < ENOUGH_TEXT and NEEDS_SCRIPT.search(text) is not None)
 
 
 def _is_mount(element: html.Element, code: str) -> bool:

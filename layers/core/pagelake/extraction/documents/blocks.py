@@ -21,6 +21,7 @@ class Table:
     start: int
     """The index of its first unit."""
     rows: list[list[Element]] = field(default_factory=list)
+    is_titled: bool = False
     is_data: bool = False
     """Otherwise it only lays the page out, and its cells are read like any other container."""
 

@@ -8,8 +8,8 @@ from pagelake.extraction.documents.blocks import HEADINGS, Unit
 from pagelake.extraction.documents.forest import Forest
 from pagelake.extraction.documents.inline import fence_for
 from pagelake.extraction.documents.main_content import main_units
+from pagelake.extraction.documents.notices import are_notices
 from pagelake.extraction.documents.outline import outline_of
-from pagelake.extraction.documents.placeholders import are_placeholders
 from pagelake.extraction.documents.stated import Stated
 from pagelake.extraction.documents.writer import write_markdown
 from pagelake.extraction.outcome import ExtractionError
@@ -35,7 +35,7 @@ def to_markdown(
 def main_markdown(page: Page, skip_tags: Collection[str] = (), forest: Forest | None = None) -> str:
     """`forest` replaces the shipped model. A page that is all menus, such as a site map, is kept whole."""
     outline = outline_of([page.document], furniture=False, skip_tags=skip_tags)
-    if are_placeholders(outline.units):
+    if are_notices(outline.units):
         raise ExtractionError("the page has no content, only notices and controls; it may need a browser")
     units = main_units(outline, Stated(page), forest)
     if all(unit.tag in HEADINGS for unit in units) and (

@@ -275,7 +275,7 @@ class _Walk(Gatherer):
         ):
             for block in self.units[-1].blocks:
                 block.frame = self.frame
-            table.rows, table.start = [], start + 1
+            table.rows, table.start, table.is_titled = [], start + 1, True
 
 
 def _true_part(node: Element, kind: int, found: int) -> tuple[str, int]:

@@ -49,12 +49,12 @@ def labelled_cells(table: Table, cells: Mapping[Element, Sequence[Block]]) -> It
 
 
 def pipe_table(table: Table, texts: Mapping[Element, str]) -> str:
-    """`texts` has the one-line markdown of each cell that is not empty. A lone row is a line of text."""
+    """`texts` has the one-line markdown of each cell that is not empty. A bare lone row is a line of text."""
     rows = [row for row in table.rows if row]
     # Spans and padding may add to a table, but a few cells may not become millions.
     budget = 10_000 + 20 * sum(map(len, rows))
     grid = _spread(rows, texts, budget) or [[texts.get(cell, "") for cell in row] for row in rows]
-    if len(grid) == 1 and not any(map(_is_name, rows[0])):
+    if len(grid) == 1 and not table.is_titled and not any(map(_is_name, rows[0])):
         return " ".join(filter(None, grid[0]))
     width = max(map(len, grid))
     header = grid.pop(0) if _is_header(rows[0]) or _is_bold(grid[0]) else []

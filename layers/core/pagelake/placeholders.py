@@ -10,6 +10,11 @@ PATTERN = (
     r"|\{\{[^{}]{1,60}\}\}"
 )
 _PLACEHOLDER = re.compile(PATTERN, re.IGNORECASE)
+NEEDS_SCRIPT = re.compile(
+    r"(?:enable|requires?|needs?|turn on|without) javascript"
+    r"|javascript (?:is |must be )?(?:required|needed|(?:en|dis)abled)",
+    re.IGNORECASE,
+)
 _SUSPECT = re.compile(
     r"(?:loading|fetching|initiali[sz]ing|please wait)\b.{0,50}|[-–—.…?]{1,3}", re.IGNORECASE
 )
