@@ -100,6 +100,14 @@ def test_a_server_that_closes_each_connection_unannounced_loses_no_page(fetching
     ] * 2
 
 
+def test_a_stall_is_tried_less_often_than_a_quick_failure(fetching):
+    fetching.configure({"pagelake.yaml": "fetch: {timeout: 0.5}"})
+    with Site({"/": raw(b"", 2)}) as site, Site({"*": raw(b"", 2)}, "127.0.0.2") as silent:
+        captures = fetching.run([site.url(), silent.url()])
+    assert ["timed out" in capture.reason for capture in captures.values()] == [True, True]
+    assert (site.paths, [visit.path for visit in silent.visits]) == (["/"] * 2, ["/robots.txt"] * 2)
+
+
 def test_passing_trouble_is_retried_and_lasting_trouble_is_not(fetching):
     pages = {
         "/flaky": in_turn(Reply("", 502), page("Back")),

@@ -35,7 +35,7 @@ class HostClient:
         except FetchError as error:
             if error.transient:
                 self.pacer.unanswered()
-            raise FetchError(self._credentials.redact(str(error)), transient=error.transient) from None
+            raise type(error)(self._credentials.redact(str(error)), transient=error.transient) from None
         self.pacer.answered(response, started)
         self._credentials.redact_response(response)
         return response

@@ -8,7 +8,7 @@ from typing import Any
 from pagelake import urls
 from pagelake.fetch.client import HostClient
 from pagelake.fetch.copies import copy_forward, crawled_pages
-from pagelake.fetch.fetcher import Fetcher, FetchError
+from pagelake.fetch.fetcher import Fetcher, FetchError, TimedOutError
 from pagelake.fetch.following import Follower
 from pagelake.fetch.offload import offload
 from pagelake.fetch.pacer import MAX_WAIT_SECONDS, SLOW_DOWN_STATUSES
@@ -72,7 +72,8 @@ class Errands:
         return outcome
 
     async def failed(self, entry: Entry, error: FetchError) -> Outcome:
-        if error.transient and (retry := self._retry(entry)):
+        fewer = isinstance(error, TimedOutError) and self._client.settings.retries > 1
+        if error.transient and (retry := self._retry(entry, -1 if fewer else 0)):
             return retry
         if entry.peek:
             return Outcome(

@@ -14,6 +14,13 @@ class FetchError(Exception):
         self.transient = transient
 
 
+class TimedOutError(FetchError):
+    """Each holds up its host for the whole timeout, so it is tried less often than other failures."""
+
+    def __init__(self, reason: str, *, transient: bool = True) -> None:
+        super().__init__(reason, transient=transient)
+
+
 @dataclass(slots=True)
 class Request:
     url: str

@@ -15,7 +15,7 @@ import aiohttp
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
-from pagelake.fetch.fetcher import FetchError, Request, Response
+from pagelake.fetch.fetcher import FetchError, Request, Response, TimedOutError
 from pagelake.fetch.guard import AddressGuard
 from pagelake.raw.codings import ACCEPTED, decode
 from pagelake.raw.screening import REDIRECTS, may_be_page
@@ -56,7 +56,7 @@ class HttpFetcher:
             async with asyncio.timeout(request.settings.timeout):
                 return await self._fetch(request)
         except TimeoutError:
-            raise FetchError(f"timed out after {request.settings.timeout:g} s", transient=True) from None
+            raise TimedOutError(f"timed out after {request.settings.timeout:g} s") from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             if isinstance(error, _HANG_UPS) and not isinstance(error, aiohttp.ClientConnectorError):
                 self._note_hang_up(host_of(request.url))

@@ -15,7 +15,7 @@ SLOW_DOWN_STATUSES = (429, 503)
 MAX_WAIT_SECONDS = 600
 """A host that asks for a longer pause is obeyed, but the job does not wait: its URLs fail, for `retry`."""
 MAX_REFUSALS = 20
-_LEAST_SLOWDOWN, _MOST_SLOWDOWN, _RECOVERY = 0.25, 16.0, 0.75
+_LEAST_SLOWDOWN, _MOST_SLOWDOWN, _RECOVERY = 0.25, 8.0, 0.75
 _LONGEST_RETRY_AFTER = 86400
 
 
@@ -81,7 +81,8 @@ class Pacer:
         if response.status in SLOW_DOWN_STATUSES:
             # Requests that were already on their way do not slow the host again.
             if started >= self._slowed_at:
-                pace.slowdown = min(max(2 * pace.interval, _LEAST_SLOWDOWN), _MOST_SLOWDOWN)
+                most = max(_MOST_SLOWDOWN, min(2 * self._interval, MAX_WAIT_SECONDS))
+                pace.slowdown = min(max(2 * pace.interval, _LEAST_SLOWDOWN), most)
                 pace.refusals += 1
                 self._slowed_at = self._now()
             self.hold(max(pace.slowdown, self._retry_after(response)))

@@ -11,7 +11,7 @@ from protego import Protego
 
 from pagelake import urls
 from pagelake.fetch.client import HostClient
-from pagelake.fetch.fetcher import Fetcher, FetchError
+from pagelake.fetch.fetcher import Fetcher, FetchError, TimedOutError
 from pagelake.fetch.offload import offload
 from pagelake.frontier.jobs import Job
 from pagelake.ports import Item, Ports
@@ -104,7 +104,7 @@ class Robots:
             try:
                 text = await self._download(origin, bare)
             except FetchError as error:
-                pace.silences, failures = 0, failures + 1
+                pace.silences, failures = 0, failures + (2 if isinstance(error, TimedOutError) else 1)
                 if not error.transient:
                     return str(error)
                 reason = f"robots.txt could not be read, which forbids fetching for now: {error}"

@@ -9,7 +9,7 @@ from functools import partial
 from playwright.async_api import Error
 
 from pagelake import html
-from pagelake.fetch.fetcher import FetchError, Request, Response
+from pagelake.fetch.fetcher import FetchError, Request, Response, TimedOutError
 from pagelake.fetch.guard import AddressGuard
 from pagelake.fetch.http import HttpFetcher
 from pagelake.render.chromium import CLOSE_SECONDS, Chromium
@@ -99,7 +99,7 @@ class BrowserFetcher:
             async with asyncio.timeout(seconds):
                 return await tab.fetch(document, fields, until)
         except TimeoutError:
-            raise FetchError(f"timed out: not rendered within {seconds:g} s", transient=True) from None
+            raise TimedOutError(f"timed out: not rendered within {seconds:g} s") from None
         finally:
             await self._put_back(profile, tab)
 

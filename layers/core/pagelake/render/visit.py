@@ -9,7 +9,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from pagelake.config.settings import FetchSettings
-from pagelake.fetch.fetcher import FetchError
+from pagelake.fetch.fetcher import FetchError, TimedOutError
 from pagelake.html import is_xpath
 from pagelake.render.document import Document
 from pagelake.render.traffic import Traffic
@@ -130,7 +130,7 @@ class Visit:
         if failure := self._traffic.failure:
             raise FetchError(f"the page's data did not come: {failure}", transient=True)
         if self._traffic.open and time.monotonic() >= self._until:
-            raise FetchError("timed out: the page was still waiting for its data", transient=True)
+            raise TimedOutError("timed out: the page was still waiting for its data")
 
     async def _sense(self, name: str, *arguments: object, of: str = "the page") -> Any:
         return await self._evaluate(f"window.__pagelake?.{name}(...{json.dumps(arguments)})", of)
