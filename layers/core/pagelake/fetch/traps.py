@@ -38,20 +38,21 @@ _DATE_WORDS = re.compile(
     re.IGNORECASE,
 )
 _CALENDAR = re.compile(r"\s*(?:events? )?(?:calendar|kalender|calendrier|calendario)\b", re.IGNORECASE)
-_NOTHING_FOUND = re.compile(
-    r"\bno (?:more )?(?:results|items|products|posts|entries|matches|events)\b|\bnothing (?:found|here)\b",
-    re.IGNORECASE,
-)
+_NOTHING = r"no(?: (?:more )?(?:results|items|products|posts|entries|matches|events)|thing (?:found|here))"
+_NOTHING_FOUND = re.compile(rf"\b{_NOTHING}\b", re.IGNORECASE)
 
 
 class TrapCheck:
-    """Judges the links of one page. A trail is [like URLs in a row, repeats in a row, the last content]."""
+    """Judges the links of one page.
+
+    A trail is [like URLs in a row, repeats in a row, the last page's content, its headings].
+    """
 
     def __init__(self, url: str, trail: list[Any] | None, page: PageLinks, now: float) -> None:
         self._url = url
         self._path = url.partition("?")[0]
-        known: list[Any] = trail or [0, 0, None]
-        self._run, self._same, self._last_content = known
+        known: list[Any] = trail or [0, 0, None, None]
+        self._run, self._same, self._last_content, self._last_headings = known
         self._page = page
         self._now = now
 
@@ -62,10 +63,10 @@ class TrapCheck:
         if not self._is_like(link):
             return None, None
         if self._run < _OTHER_RUN or (self._run < _NUMBERED_RUN and self._is_renumbered(link)):
-            return None, [self._run + 1, 0, None]
+            return None, [self._run + 1, 0, None, self._headings]
         same = self._same + 1 if self._content == self._last_content else 0
         reason = self._repetition(link, same) or self._far_future(link)
-        return (reason, None) if reason else (None, [self._run + 1, same, self._content])
+        return (reason, None) if reason else (None, [self._run + 1, same, self._content, self._headings])
 
     def _repetition(self, link: str, same: int) -> str | None:
         if _DATE.search(link) or self._is_dated:
@@ -103,8 +104,21 @@ class TrapCheck:
 
     @cached_property
     def _is_dated(self) -> bool:
-        headings = self._page.document.select("title, h1")
-        return bool(_DATE.search(self._url)) or any(_CALENDAR.match(each.text) for each in headings)
+        return bool(_DATE.search(self._url)) or any(map(_CALENDAR.match, self._heading_texts))
+
+    @cached_property
+    def _heading_texts(self) -> list[str]:
+        return [each.text for each in self._page.document.select("title, h1")]
+
+    @cached_property
+    def _headings(self) -> int:
+        return zlib.crc32(" ".join(self._heading_texts).encode(errors="replace"))
+
+    @cached_property
+    def _found_nothing(self) -> bool:
+        # The tree's bare text is quick to get, but runs words together and includes scripts.
+        might = re.search(_NOTHING, self._page.document.text.lower())
+        return bool(might and _NOTHING_FOUND.search(self._page.text()))
 
     @cached_property
     def _branches(self) -> bool:
@@ -113,8 +127,12 @@ class TrapCheck:
     @cached_property
     def _content(self) -> int:
         """A gallery differs only in its pictures, and a bare index only in what it links to."""
+        ignores_numbers = self._is_dated or self._found_nothing
+        if self._headings != self._last_headings and not ignores_numbers:
+            # It is another page, and reading all of it would double the cost of a crawl.
+            return self._headings
         text = self._page.text()
-        if self._is_dated or _NOTHING_FOUND.search(text):
+        if ignores_numbers:
             text = _DATE_WORDS.sub("", text)
         # Items may lie under their list's path, so a longer path counts, by what it adds.
         elsewhere = [
