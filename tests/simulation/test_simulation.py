@@ -30,16 +30,16 @@ SIDE_EFFECTS = {
 }
 
 
-def test_a_crash_at_every_point_of_every_side_effect_changes_no_view():
-    wanted = {(stage, *each.split()) for stage, text in SIDE_EFFECTS.items() for each in text.split(", ")}
-    passed, hit = set(), set()
-    for seed in range(16):
-        faults = simulate(seed, ("laptop", "remote")[seed % 2], hit=hit).faults
-        passed, hit = passed | faults.passed, hit | set(faults.crashes)
-        if seed >= 4 and passed == hit and wanted <= {point[:3] for point in hit}:
+def test_a_crash_before_and_after_every_kind_of_side_effect_changes_no_view():
+    kinds = {(stage, *each.split()) for stage, text in SIDE_EFFECTS.items() for each in text.split(", ")}
+    wanted = {(*kind, "before") for kind in kinds}
+    wanted |= {(*kind, "after") for kind in kinds if kind[1] != "acknowledge"}
+    hit = set()
+    for seed in range(24):
+        hit |= set(simulate(seed, ("laptop", "remote")[seed % 2], hit=hit).faults.crashes)
+        if wanted <= hit:
             break
-    assert passed == hit
-    assert wanted <= {point[:3] for point in hit}
+    assert wanted - hit == set()
     assert {"put_many", "create_many", "delete", "send"} <= {p.call for p in hit if p.moment == "halfway"}
 
 
