@@ -207,7 +207,7 @@ def test_very_deep_pages_give_output_in_proportion(opening):
 
 SHAPES = [
     *("<table>", "</table>", "<tr>", "<td>", "<th>", "<caption>", "<ul><li>", "</ul>", "<div>", "</div>"),
-    *("<h2>h</h2>", "<pre>1\n2\n3\n4\n5</pre>", "<p>text", "<img src=i>", "<blockquote>", "<a href=x>link"),
+    *("<h2>h</h2>", "<pre>a\nb\nc\nd\ne</pre>", "<p>text", "<img src=i>", "<blockquote>", "<a href=x>link"),
     *("<div role=table>", "<div role=row>", "<span role=cell>", "<div role=heading>"),
 ]
 
@@ -217,6 +217,11 @@ def test_any_nesting_of_structures_is_read_without_loss(shapes):
     page = page_with(f"<h1>T</h1>{''.join(shapes)}")
     assert to_markdown(page).startswith("# T")
     assert to_markdown(page, main=False).count("text") >= "".join(shapes).count("text")
+
+
+def test_a_long_column_name_is_not_repeated_for_each_program():
+    rows = f"<tr><th><a href=/{'a' * 5000}>a</a><th>b" + "<tr><td><pre>a\nb\nc\nd\ne</pre><td>x" * 100
+    assert whole(f"<table>{rows}</table>").count("a" * 5000) == 1
 
 
 def test_spans_cannot_multiply_a_table():

@@ -37,6 +37,10 @@ class Frame:
     table: Table | None = None
 
 
+Written = tuple[str, Frame | None]
+"""A block's markdown, and what it stands in."""
+
+
 @dataclass(slots=True, eq=False)
 class Block:
     """Text between two block boundaries: runs of it, each with its style."""

@@ -69,6 +69,7 @@ class _Walk(Gatherer):
         self.withheld = withheld
         self.marks: dict[Element, int | None] = {}
         """The elements whose place or attributes may hide them or give hints. None is not looked at yet."""
+        self.menus = visibility.MenuTest()
         self.hidden: list[Element] = []
         self.heading: Element | None = None
         """The last that was entered."""
@@ -178,7 +179,7 @@ class _Walk(Gatherer):
         return UNSEEN
 
     def passes_over(self, menu: Element, kind: int, block: Element, style: Style) -> bool:
-        if self.keeps_furniture or kind > _STRUCTURE or not visibility.is_bare_menu(menu):
+        if self.keeps_furniture or kind > _STRUCTURE or not self.menus.is_bare(menu):
             return False
         self.add_leaf(menu, _SKIPPED_BLOCK, block, style)
         return True

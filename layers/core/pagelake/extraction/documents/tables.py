@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from pagelake.extraction.documents.blocks import Block, Table, Unit
+from pagelake.extraction.documents.blocks import Block, Table, Unit, Written
 from pagelake.html import Element
 
 _MOST_CODE_LINES = 4
@@ -32,14 +32,12 @@ def is_program(block: Block) -> bool:
     return block.tag == "pre" and block.text.count("\n") >= _MOST_CODE_LINES
 
 
-def labelled_cells(table: Table, cells: Mapping[Element, Sequence[Block]]) -> Iterator[Block]:
+def labelled_cells(table: Table, cells: Mapping[Element, Sequence[Written]]) -> Iterator[Written]:
     """The table as ordinary blocks: row by row, each cell after the name of its column."""
     names, *rows = [row for row in table.rows if row]
-    is_regular = _is_header(names) and all(len(row) == len(names) for row in rows)
-    if (
-        not is_regular
-        or sum(len(block.text) for name in names for block in cells.get(name, ())) > _LONGEST_REPEATED
-    ):
+    is_regular = bool(rows) and _is_header(names) and all(len(row) == len(names) for row in rows)
+    name_sizes = [sum(len(text) for text, _ in cells.get(name, ())) for name in names]
+    if not is_regular or max(name_sizes) > _LONGEST_REPEATED or not all(cell in cells for cell in rows[0]):
         yield from (block for cell in cells.values() for block in cell)
         return
     for row in rows:

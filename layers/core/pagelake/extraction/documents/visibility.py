@@ -43,9 +43,19 @@ def site_frame(root: Node) -> Iterator[Element]:
             yield element
 
 
-def is_bare_menu(menu: Element) -> bool:
-    """Whether an element that is named a menu is short links and no more, and so as good as a `nav`."""
-    return not menu.select_one(_NOT_IN_A_MENU) and 0 < len(menu.text.split()) <= 4 * len(menu.select("a"))
+class MenuTest:
+    """Tells whether an element that is named a menu is short links and no more, and so as good as a `nav`."""
+
+    def __init__(self) -> None:
+        # Nested elements are each measured whole, so there is a limit to the characters read.
+        self._allowance = 2_000_000
+
+    def is_bare(self, menu: Element) -> bool:
+        if self._allowance < 0 or menu.select_one(_NOT_IN_A_MENU):
+            return False
+        text = menu.text
+        self._allowance -= len(text)
+        return 0 < len(text.split()) <= 4 * len(menu.select("a"))
 
 
 def is_withheld(hidden: Element, shown: int) -> bool:

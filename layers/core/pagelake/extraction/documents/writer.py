@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from pagelake.extraction.documents.blocks import HEADINGS, Block, Frame, Table
+from pagelake.extraction.documents.blocks import HEADINGS, Block, Frame, Table, Written
 from pagelake.extraction.documents.code import language_of
 from pagelake.extraction.documents.inline import InlineWriter, code_span, fence_for
 from pagelake.extraction.documents.tables import is_program, labelled_cells, pipe_table
@@ -38,17 +38,19 @@ class _Writer:
                 previous = path
         return "".join(pieces).lstrip("\n")
 
-    def _texts(self, blocks: Iterable[Block]) -> Iterator[tuple[str, Frame | None]]:
+    def _texts(self, blocks: Iterable[Block]) -> Iterator[Written]:
         for table, group in groupby(blocks, self._table_of):
             held = list(group)
             if table is None:
-                yield from [(self._block(block), block.frame) for block in held]
+                yield from self._each(held)
             elif any(map(is_program, held)):
-                yield from [
-                    (self._block(block), block.frame) for block in labelled_cells(table, self._by_cell(held))
-                ]
+                cells = {cell: self._each(inside) for cell, inside in self._by_cell(held).items()}
+                yield from labelled_cells(table, cells)
             else:
                 yield self._table(table, held)
+
+    def _each(self, blocks: Iterable[Block]) -> list[Written]:
+        return [(self._block(block), block.frame) for block in blocks]
 
     def _block(self, block: Block) -> str:
         if block.tag == "pre":
@@ -71,7 +73,7 @@ class _Writer:
                 cells.setdefault(cell.element, []).append(block)
         return cells
 
-    def _table(self, table: Table, blocks: list[Block]) -> tuple[str, Frame | None]:
+    def _table(self, table: Table, blocks: list[Block]) -> Written:
         texts = {
             cell: "<br>".join([line for block in held for line in self._cell_lines(block) if line]).replace(
                 "|", "\\|"
