@@ -17,7 +17,8 @@ def plan(corpus: Path | None, scratch: str) -> dict[str, list[object]]:
         "reprocess": ["reprocess"],
         "render": ["render"],
         "render-memory": ["render", "--memory"],
-        "lake": ["lake", scratch],
+        "lake": ["lake", Path(scratch, "lake")],
+        "operations": ["operations", Path(scratch, "operations")],
         "aws-calls": ["aws_calls"],
         "cold-start": ["cold_start"],
     }

@@ -40,7 +40,11 @@ def tabs_of(renderer):
 def test_a_page_that_interrupts_is_read_all_the_same(renderer, site, script):
     site.pages = {"/": f"<a id=link href=/good></a><script>{script}</script>{GOOD}", "/good": GOOD, "*": FILE}
     assert renderer.texts(site.url(), "h1") == renderer.texts(site.url("/good"), "h1") == ["Good"]
-    assert len(renderer.fetcher._chromium.browser.contexts[0].pages) == 1
+    context = renderer.fetcher._chromium.browser.contexts[0]
+    for _ in range(200):  # A pop-up is closed in the background.
+        if len(context.pages) > 1:
+            renderer.run(asyncio.sleep(0.05))
+    assert len(context.pages) == 1
 
 
 @pytest.mark.parametrize("script", ["for (;;);", "onload = () => setTimeout(() => { for (;;); })"])

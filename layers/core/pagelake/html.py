@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from operator import methodcaller
 from typing import Any
@@ -117,6 +118,7 @@ def _label(body: bytes, content_type: str) -> str | None:
     return None if not encoding or encoding.startswith("UTF-16") else encoding
 
 
+@lru_cache(maxsize=256)
 def _encoding_of(label: str) -> str | None:
     with suppress(LookupError):
         return turbohtml.parse(b"", encoding=label).encoding

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import time
 import uuid
 from dataclasses import MISSING, fields
@@ -32,6 +33,7 @@ class Bundle:
     def __init__(self) -> None:
         self._members: list[bytes] = []
         self.size = 0
+        self._random = random.Random()
         info = b"software: pagelake\r\nformat: WARC File Format 1.1\r\n"
         self._append("warcinfo", time.time(), "Content-Type: application/warc-fields\r\n", info)
 
@@ -52,10 +54,14 @@ class Bundle:
     def data(self) -> bytes:
         return b"".join(self._members)
 
+    def _new_id(self) -> uuid.UUID:
+        # uuid4 asks the kernel, and so hands the interpreter to another thread for every record.
+        return uuid.UUID(int=self._random.getrandbits(128), version=4)
+
     def _append(self, kind: str, date: float, headers: str, *block: bytes) -> tuple[int, int]:
         head = (
             f"WARC/1.1\r\nWARC-Type: {kind}\r\n"
-            f"WARC-Record-ID: <urn:uuid:{uuid.uuid4()}>\r\n"
+            f"WARC-Record-ID: <urn:uuid:{self._new_id()}>\r\n"
             f"WARC-Date: {time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime(date))}\r\n"
             f"{headers}Content-Length: {sum(map(len, block))}\r\n\r\n"
         )
