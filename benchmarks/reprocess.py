@@ -12,6 +12,9 @@ from benchmarks.processes import PAGELAKE, timed
 FLOOR = """
 import os, pathlib, turbohtml
 from isal import igzip_lib
+from pagelake.tuning import tune_process
+
+tune_process()
 
 def parse_all(path):
     with path.open("rb") as file:

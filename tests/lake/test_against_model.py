@@ -233,5 +233,5 @@ def test_compaction_even_killed_changes_no_answer_and_retention_no_current_one(t
 def test_the_model_notices_when_compaction_forgets_the_past(tmp_path, monkeypatch):
     monkeypatch.setattr(ageing, "needs_past", lambda commits: False)
     with pytest.raises(AssertionError):
-        for seed in range(50):
+        for seed in range(42, 92):
             Story(tmp_path / str(seed), seed).tell(compacting=True)

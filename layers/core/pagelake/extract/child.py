@@ -44,6 +44,7 @@ def main(note: int) -> None:
 
 def _serve(parent: _Parent, note: int) -> None:
     tune_process()
+    os.nice(4)  # Bundles can wait; fetching sets the pace of a run.
     gc.disable()  # Imports make many objects and no garbage.
     import_lean_pyarrow()
     from pagelake.extract.stage import ExtractStage

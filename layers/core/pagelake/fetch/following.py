@@ -79,7 +79,9 @@ class Follower:
         return [
             self._child(entry, item.value["url"], item.value["depth"])
             for item in earlier
-            if (limit is None or item.value["depth"] <= limit) and not scope.refusal(item.value["url"])
+            if item.value["job"] != self._policy.job.id
+            and (limit is None or item.value["depth"] <= limit)
+            and not scope.refusal(item.value["url"])
         ]
 
     def _entries(self, parent: Entry, links: Iterable[str], depth: int, traps: TrapCheck) -> Iterator[Entry]:

@@ -140,11 +140,8 @@ class Ledger:
             elif each.had_copy and (each.gone or each.outcome == "fetched"):
                 dropped.append(copies.copy_key(entry.url))
             if entry.crawl and each.outcome == "fetched":
-                kept.append(
-                    Item(
-                        *copies.crawled_key(entry), {"url": entry.url, "depth": entry.depth}, expires=expires
-                    )
-                )
+                value = {"url": entry.url, "depth": entry.depth, "job": self._wake_up.job}
+                kept.append(Item(*copies.crawled_key(entry), value, expires=expires))
             elif entry.crawl and each.gone:
                 dropped.append(copies.crawled_key(entry))
         self._ports.state.put_many(kept)
