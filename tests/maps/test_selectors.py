@@ -103,7 +103,7 @@ def test_a_bad_selector_is_refused_before_any_page(expression, kind, message):
         html.Selector(expression, kind)
 
 
-TAGS = "div p b i a table tr td li ul h1 span select option form svg button".split()  # noqa: SIM905
+TAGS = "div p b i a table tr td li ul h1 span select option form svg button".split()
 TOKENS = st.one_of(
     st.builds(
         "<{}{}>".format, st.sampled_from(TAGS), st.sampled_from(["", " class=x", ' class="x y" id=z', "/"])
