@@ -40,7 +40,7 @@ build: $(SAM_READY) $(VENV)/.installed
 	$(VENV)/bin/python -m deploy.sizes .aws-sam/build
 
 test-built: build $(VENV)/.dev-installed
-	$(VENV)/bin/pytest -m built tests/aws
+	$(VENV)/bin/pytest -m built tests/aws tests/render
 
 deploy: build
 	$(SAM) deploy --stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset \

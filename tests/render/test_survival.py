@@ -134,6 +134,7 @@ def test_without_a_browser_the_reason_says_so(site, monkeypatch, tmp_path, setti
             assert not caught.value.transient
 
 
+@pytest.mark.built
 def test_the_lambda_pack_is_checked_and_renders(site, monkeypatch, tmp_path):
     monkeypatch.delenv(program.SETTING, raising=False)
     monkeypatch.setattr(pack, "_installed", None)

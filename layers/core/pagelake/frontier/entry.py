@@ -67,7 +67,7 @@ _DEFAULTS = [(field.name, field.default) for field in fields(Entry)]
 def fresh_due(entry: Entry, now: float, position: int, key: str) -> str:
     """Breadth first, and in the order given."""
     rank = LAST if entry.kind == "recheck" else FRESH
-    return f"{entry.lane[0]}{rank}{entry.depth:07}{round(now * 1000):014}{position:06}{key}"
+    return f"{entry.lane[0]}{rank}{entry.depth:07}{round(now * 10**6):017}{position:06}{key}"
 
 
 def deferred_due(entry: Entry, until: float, key: str) -> str:

@@ -47,7 +47,7 @@ def new_job(
     job = Job(job_id or new_job_id(now), kind, now, name, options or JobOptions())
     if not ports.state.replace(_item(job), None):
         job = load_job(ports.state, job.id) or job
-    key = f"{10**14 - round(job.created_at * 1000):014}#{job.id}"
+    key = f"{10**17 - round(job.created_at * 10**6):017}#{job.id}"
     ports.state.put_many([Item(_NEWEST_FIRST, key, {"id": job.id}, expires=now + KEEP_JOB_SECONDS)])
     return job
 
