@@ -1,6 +1,8 @@
+# Any Python will do here: it only fetches uv, which finds or downloads the one in .python-version.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BOOTSTRAP := .tools/bootstrap
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.lock
 
 export SAM_CLI_TELEMETRY := 0
@@ -32,15 +34,17 @@ schemas: $(VENV)/.installed
 browser: $(VENV)/.installed
 
 lock: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --upgrade --universal --no-header --no-annotate \
 		--all-extras --group dev pyproject.toml --output-file requirements.lock
 
-$(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pagelake needs Python 3.11 or later: make PYTHON=...")'
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock uv
+$(BIN)/uv: .python-version
+	$(PYTHON) -m venv --clear $(BOOTSTRAP)
+	$(BOOTSTRAP)/bin/pip install --quiet --disable-pip-version-check --constraint requirements.lock uv
+	$(BOOTSTRAP)/bin/uv venv --quiet --clear --python $$(cat .python-version) $(VENV)
+	$(BOOTSTRAP)/bin/uv pip install --quiet --link-mode copy --python $(BIN)/python --constraint requirements.lock uv
+	@rm -r $(BOOTSTRAP) && touch $@
 
-$(VENV)/.installed: pyproject.toml requirements.lock | $(BIN)/uv
+$(VENV)/.installed: pyproject.toml requirements.lock $(BIN)/uv
 	$(INSTALL) --editable .
 	$(BIN)/python -m compileall -q layers/core
 	@touch $@

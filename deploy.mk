@@ -35,7 +35,6 @@ lint-template: $(TRANSFORMED)
 	$(NO_AWS) $(SAM_HOME)/bin/cfn-lint $(TRANSFORMED)
 
 build: $(SAM_READY) $(VENV)/.installed
-	$(VENV)/bin/python -m deploy.interpreter
 	VENV=$(VENV) $(NO_AWS) $(SAM) build --parallel
 	$(VENV)/bin/python -m deploy.sizes .aws-sam/build
 

@@ -90,7 +90,7 @@ Conditions:
 
 Globals:
   Function:
-    Runtime: python3.13
+    Runtime: python3.14
     Architectures: [x86_64] # the Chromium pack's
     Handler: app.handler
     Timeout: 300

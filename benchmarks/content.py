@@ -25,7 +25,7 @@ from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import ExtractionError
 from pagelake.tuning import tune_process
 
-PEERS = {"trafilatura": ("trafilatura", "lxml_html_clean"), "crawl4ai": ("crawl4ai==0.9.5",)}
+PEERS = {"trafilatura": ("trafilatura", "lxml_html_clean"), "crawl4ai": ("crawl4ai==0.9.6",)}
 OURS, WHOLE_ROW = "pagelake", "pagelake, whole row"
 BATCH = 20
 WARM_UP = Sample(

@@ -22,7 +22,7 @@ def run_peer(name, cases, rounds=1):
     if name == "crawl4ai":
         python = peer_python(
             "crawl4ai-strategies",
-            "crawl4ai==0.9.5",
+            "crawl4ai==0.9.6",
             "packaging",
             "tiktoken",
             "--excludes",

@@ -28,7 +28,7 @@ from pagelake.render.program import SETTING, find_program
 TABS = 2
 SHORT_RUN = 10
 PEERS = {
-    "crawl4ai": ("crawl4ai", "crawl4ai==0.9.5"),
+    "crawl4ai": ("crawl4ai", "crawl4ai==0.9.6"),
     "crawlee": ("crawlee-browser", "crawlee[playwright,parsel]==1.11.0"),
 }
 PAGELAKE = [sys.executable, "-m", "pagelake"]

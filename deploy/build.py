@@ -5,11 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from deploy.interpreter import PYTHON_VERSION, find_python
 from deploy.slim import slim
 
 ROOT = Path(__file__).parents[1]
 LOCK = ROOT / "requirements.lock"
+# The runtime in template.yaml is this version too, so our own interpreter can compile for it.
+PYTHON_VERSION = (ROOT / ".python-version").read_text().strip()
 UV = [sys.executable, "-m", "uv", "--quiet"]
 # Amazon Linux 2023, which the runtime stands on, has glibc 2.34.
 TARGET = [
@@ -59,13 +60,9 @@ def _copy(source: Path, target: Path) -> None:
 
 def _compile(folder: Path, mounted_at: str) -> None:
     """Lambda's folders are read-only, so without this every cold start compiles every module again."""
-    python = find_python()
-    if python is None:
-        print(f"no Python {PYTHON_VERSION} found: building without .pyc files", file=sys.stderr)
-        return
     # Zipping changes modification times, which would make the default kind of .pyc stale.
     options = ["-q", "-j0", "--invalidation-mode", "unchecked-hash", "-s", str(folder), "-p", mounted_at]
-    subprocess.run([python, "-W", "ignore", "-m", "compileall", *options, folder], check=True)
+    subprocess.run([sys.executable, "-W", "ignore", "-m", "compileall", *options, folder], check=True)
 
 
 if __name__ == "__main__":

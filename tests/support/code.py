@@ -11,7 +11,6 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from deploy.build import LOCK, UV
-from deploy.interpreter import PYTHON_VERSION, find_python
 from deploy.sizes import function_folders
 from tests.support.template import ROOT, transformed
 
@@ -28,9 +27,9 @@ def from_source(function):
 
 
 def from_build(function):
-    """The output of `sam build` on the runtime's Python, with only the function's own layers."""
-    python, client = find_python(), ROOT / ".tools/awslambdaric"
-    assert python and BUILD.exists(), f"this needs `make build`, and Python {PYTHON_VERSION}"
+    """The output of `sam build`, with only the function's own layers."""
+    python, client = sys.executable, ROOT / ".tools/awslambdaric"
+    assert BUILD.exists(), "this needs `make build`"
     if not client.exists():
         install = [*UV, "pip", "install", "--python", python, "--constraints", LOCK, "--target", client]
         subprocess.run([*install, "awslambdaric"], check=True)

@@ -1,12 +1,10 @@
 """pagelake from Python: compile a map, extract a page, run a job, query the tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from pydantic import BaseModel, ValidationError
 
@@ -31,13 +29,11 @@ if TYPE_CHECKING:
 
     from pagelake.operations.summary import Summary
 
-Record = TypeVar("Record")
-Model = TypeVar("Model", bound=BaseModel)
 Location = str | PathLike[str]
 MapSource = Location | Mapping[str, Any]
 
 
-class Scraper(Generic[Record]):
+class Scraper[Record]:
     """A compiled map or configuration. Make one with `compile_map`, and use it for many pages."""
 
     def __init__(self, engine: Engine, model: type[BaseModel] | None = None) -> None:
@@ -86,7 +82,7 @@ class Scraper(Generic[Record]):
 
 
 @overload
-def compile_map(
+def compile_map[Model: BaseModel](
     source: MapSource, schema: type[Model], *, config: Location | None = None
 ) -> Scraper[Model]: ...
 

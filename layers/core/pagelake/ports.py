@@ -1,7 +1,5 @@
 """What the stages need from the world. `local/` and `aws/` each provide all of it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

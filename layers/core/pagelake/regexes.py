@@ -1,10 +1,8 @@
 """Users' regular expressions: Python's syntax, with a bound on time and on compiled size."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from regex import Match
@@ -13,8 +11,6 @@ MAX_SECONDS = 1.0
 MAX_EXPANSION = 100_000
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d+)(?:,\d*)?\}|.", re.DOTALL)
-
-T = TypeVar("T")
 
 
 class SlowPatternError(ValueError):
@@ -58,10 +54,10 @@ class Pattern:
         except (regex.error, IndexError) as error:
             raise ValueError(f"invalid replacement {replacement!r}: {error}") from None
 
-    def _in_time(self, work: Callable[[], T]) -> T:
+    def _in_time[T](self, work: Callable[[], T]) -> T:
         try:
             return work()
-        except (TimeoutError, MemoryError):
+        except TimeoutError, MemoryError:
             raise SlowPatternError(
                 f"the regex {self.source!r} backtracks too much: it was stopped after {MAX_SECONDS:g} s"
             ) from None

@@ -5,12 +5,9 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _THREADS = 16
 _ATTEMPTS = 10
@@ -28,7 +25,7 @@ class AwsError(OSError):
 
 
 class Service:
-    def __init__(self, clients: "Clients", name: str) -> None:
+    def __init__(self, clients: Clients, name: str) -> None:
         self._clients, self._name = clients, name
 
     def call(self, operation: str, **parameters: Any) -> Any:
@@ -79,11 +76,11 @@ class Clients:
         return self._session.create_client(name, config=config)
 
 
-def in_batches(tasks: Sequence[Task], size: int) -> list[Sequence[Task]]:
+def in_batches[Task](tasks: Sequence[Task], size: int) -> list[Sequence[Task]]:
     return [tasks[start : start + size] for start in range(0, len(tasks), size)]
 
 
-def in_parallel(
+def in_parallel[Task, Result](
     function: Callable[[Task], Result], tasks: Sequence[Task], threads: int = _THREADS
 ) -> list[Result]:
     if len(tasks) <= 1:
@@ -92,7 +89,7 @@ def in_parallel(
         return list(pool.map(function, tasks))
 
 
-def until_processed(send: Callable[[Task], Task], batch: Task, service: str) -> None:
+def until_processed[Task](send: Callable[[Task], Task], batch: Task, service: str) -> None:
     """`send` returns what the service left undone in a successful answer, which botocore never retries."""
     for attempt in range(_ATTEMPTS):
         if not (batch := send(batch)):

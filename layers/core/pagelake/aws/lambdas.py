@@ -3,7 +3,7 @@
 import gc
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pagelake.aws.sqs import FIRST_ID
 
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 gc.set_threshold(100_000)
 
 Event = dict[str, Any]
-Context: TypeAlias = "LambdaContext"
-Handler: TypeAlias = Callable[[Event, Context], Any]
+type Context = LambdaContext
+type Handler = Callable[[Event, Context], Any]
 
 
 class Message(NamedTuple):

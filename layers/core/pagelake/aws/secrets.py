@@ -58,7 +58,7 @@ class Secrets:
 def _member(text: str, secret_id: str, key: str) -> str:
     try:
         value = json.loads(text)[key]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         # Without its cause, which holds the secret's text.
         raise PagelakeError(f"the secret {secret_id} is not a JSON object with the key {key}") from None
     return value if isinstance(value, str) else json.dumps(value)

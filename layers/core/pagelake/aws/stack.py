@@ -1,7 +1,5 @@
 """A deployed stack, as commands and the Python API drive it."""
 
-from __future__ import annotations
-
 import itertools
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping

@@ -10,15 +10,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle, islice
-from typing import Generic, NoReturn, TypeVar
-
-Task = TypeVar("Task")
-Output = TypeVar("Output")
+from typing import NoReturn
 
 TASK_SECONDS = 30.0
 
 
-def isolated_map(
+def isolated_map[Task, Output](
     work: Callable[[Task], Output],
     on_loss: Callable[[Task, str], Output],
     tasks: Iterable[Task],
@@ -53,7 +50,7 @@ def untimed() -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, left)
 
 
-class _Worker(Generic[Task, Output]):
+class _Worker[Task, Output]:
     def __init__(self, work: Callable[[Task], Output], on_loss: Callable[[Task, str], Output]) -> None:
         self._work, self._on_loss = work, on_loss
         self._position = mmap.mmap(-1, 1)  # shared with the child: which task of the batch it is on
@@ -112,7 +109,7 @@ class _Worker(Generic[Task, Output]):
             while True:
                 pickle.dump(list(self._outputs(pickle.load(requests))), replies)
                 replies.flush()
-        except (EOFError, BrokenPipeError):
+        except EOFError, BrokenPipeError:
             pass
         except BaseException:  # noqa: BLE001 - the child must never return into its parent's code
             traceback.print_exc()

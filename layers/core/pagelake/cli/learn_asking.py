@@ -1,7 +1,5 @@
 """`learn` with no examples: Claude writes the maps."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

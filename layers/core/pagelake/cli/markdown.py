@@ -71,7 +71,7 @@ def _checked(model: Any, options: dict[str, Any]) -> Any:
         raise UsageError(str(error)) from None
 
 
-def _saved_page(args: argparse.Namespace) -> "Page":
+def _saved_page(args: argparse.Namespace) -> Page:
     from pagelake.config.saved_pages import read_page
     from pagelake.extraction.page import Page
 
@@ -81,7 +81,7 @@ def _saved_page(args: argparse.Namespace) -> "Page":
         raise UsageError(f"{urls.without_credentials(args.url)}: {error}") from None
 
 
-def _fetched_page(args: argparse.Namespace) -> "Page":
+def _fetched_page(args: argparse.Namespace) -> Page:
     from pagelake.cli.config_source import config_files
     from pagelake.config.config import Config
     from pagelake.extract.pages import page_of

@@ -38,7 +38,7 @@ class ListMemory(OnTheSpot):
     """Makes the pages of a list one job. In a file, so that it outlives a crashed process."""
 
     @cached_property
-    def _state(self) -> "SqliteState":
+    def _state(self) -> SqliteState:
         from pagelake.local.sqlite import SqliteState
 
         assert self.folder

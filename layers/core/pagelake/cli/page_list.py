@@ -27,7 +27,7 @@ class ListLine(NamedTuple):
             fields = json.loads(self.text.encode())
         except UnicodeEncodeError:
             raise self._fault("not UTF-8 text; save the list as UTF-8") from None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             fields = None
         if not isinstance(fields, dict):
             raise self._fault('not a JSON object on one line, such as {"id": 1, "url": "…", "file": "…"}')

@@ -38,7 +38,7 @@ def progress(deployment: Deployment, job_id: str) -> Iterator[Callable[[], None]
         yield tick
 
 
-def new_bar(**options: Any) -> "tqdm[NoReturn]":
+def new_bar(**options: Any) -> tqdm[NoReturn]:
     """It shows only on a terminal."""
     from tqdm import tqdm
 

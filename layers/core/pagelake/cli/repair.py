@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     return 1 if broken and proposal.after == proposal.before else 0
 
 
-def _warn_of_required(repair: "Repair") -> None:
+def _warn_of_required(repair: Repair) -> None:
     lost = [each.path for each in repair.findings if each.status == "broken" and each.path in repair.required]
     if lost:
         say(
@@ -58,7 +58,7 @@ def _warn_of_required(repair: "Repair") -> None:
         )
 
 
-def _report(host: str, repair: "Repair") -> None:
+def _report(host: str, repair: Repair) -> None:
     print(
         f"{host}, {repair.schema or 'records'}: compared {repair.pages:,} page(s) with their earlier fetches"
     )

@@ -91,7 +91,7 @@ def _refuse_slips(args: argparse.Namespace) -> None:
             raise UsageError(f"{text} looks like a file: a list is given as --urls {text}")
 
 
-def _request(args: argparse.Namespace, deployment: Deployment) -> tuple[list[str], "JobOptions"]:
+def _request(args: argparse.Namespace, deployment: Deployment) -> tuple[list[str], JobOptions]:
     from pagelake.catalog.snapshots import Snapshots
     from pagelake.config.job_options import JobOptions
     from pagelake.config.strict import validated

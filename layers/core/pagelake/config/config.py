@@ -37,7 +37,7 @@ class HostConfig:
     stored_map: dict[str, Any] | None
     """The `map`, `variants` and `schema_id` that `host_data_map` runs."""
 
-    def under(self, file: str | None, content: HostFile) -> "HostConfig":
+    def under(self, file: str | None, content: HostFile) -> HostConfig:
         """These settings, with whatever the file states laid over them."""
         return HostConfig(
             fetch=overlay(self.fetch, content.fetch) if content.fetch else self.fetch,
@@ -119,7 +119,7 @@ class Config:
     def schema_body(self, name: str) -> dict[str, Any]:
         return _schema_file(self.document(self.schema_files[name]).data).body
 
-    def applying(self, document: Document) -> "Config":
+    def applying(self, document: Document) -> Config:
         """A view in which this file says what to extract from every host."""
         return _Applied(self, document)
 

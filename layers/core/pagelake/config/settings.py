@@ -1,7 +1,7 @@
 """The `fetch` and `crawl` sections of pagelake.yaml and of host files."""
 
 import re
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -119,10 +119,7 @@ class CrawlSettings(Strict):
     """Honour `rel=nofollow`, and `nofollow` in a robots meta tag or header."""
 
 
-Settings = TypeVar("Settings", FetchSettings, CrawlSettings)
-
-
-def overlay(base: Settings, over: Settings) -> Settings:
+def overlay[Settings: (FetchSettings, CrawlSettings)](base: Settings, over: Settings) -> Settings:
     """`base` with the keys that `over` states."""
     stated = {name: getattr(over, name) for name in over.model_fields_set}
     return base.model_copy(update=stated) if stated else base

@@ -2,14 +2,12 @@
 
 import copy
 from functools import cache
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from pagelake.config.problems import joined, problems_of, trail
 from pagelake.config.wording import UnknownKey
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Strict(BaseModel):
@@ -40,7 +38,7 @@ def keys_of(model: type[BaseModel]) -> tuple[str, ...]:
     return tuple(keys)
 
 
-def validated(model: type[Model], data: Any) -> Model:
+def validated[Model: BaseModel](model: type[Model], data: Any) -> Model:
     """`data` as a model, or a Problem. A whole number passes for text, which it spells exactly."""
     try:
         return model.model_validate(data)

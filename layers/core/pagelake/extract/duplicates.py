@@ -126,7 +126,7 @@ def _bands(signature: Sequence[int], threshold: float) -> Iterator[str]:
 
 
 def _similarity(signature: Sequence[int], stored: str) -> float:
-    matches: int = sum(map(operator.eq, signature, array("H", base64.b64decode(stored))))
+    matches: int = sum(map(operator.eq, signature, array("H", base64.b64decode(stored)), strict=True))
     return matches / len(signature)
 
 

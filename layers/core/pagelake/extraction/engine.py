@@ -1,7 +1,5 @@
 """Applies the configuration to pages. Each host's pipelines are compiled when its first page comes."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache

@@ -3,8 +3,6 @@
 A kind is a module with a `Params` model and `build(params, scope) -> Extractor`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol

@@ -1,7 +1,5 @@
 """The one way that extractors turn raw records into rows and rejects."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 

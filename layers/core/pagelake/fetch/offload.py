@@ -1,14 +1,10 @@
 import asyncio
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 from pagelake.ports import Ports
 
-Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
 
-
-async def offload(
+async def offload[**Arguments, Value](
     ports: Ports, call: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Value:
     """Use the ports without holding up other hosts. On a laptop a thread would cost more than the call."""

@@ -1,7 +1,5 @@
 """The fetch and render stages: answers wake-ups by taking turns on many hosts at once."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 from collections.abc import Sequence

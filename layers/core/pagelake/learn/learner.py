@@ -30,7 +30,7 @@ class Learned:
         if outcome.note:
             (self.doubts if outcome.rules else self.failures)[name] = outcome.note
 
-    def include_notes(self, path: str, inner: "Learned") -> None:
+    def include_notes(self, path: str, inner: Learned) -> None:
         self.failures |= {f"{path}.{name}": text for name, text in inner.failures.items()}
         self.doubts |= {f"{path}.{name}": text for name, text in inner.doubts.items()}
 

@@ -22,7 +22,7 @@ class Route(NamedTuple):
     basis: str = "name"
     """What it leans on most: `name`, `label` or `position`."""
 
-    def then(self, steps: "Route") -> "Route":
+    def then(self, steps: Route) -> Route:
         css = None if self.css is None or steps.css is None else self.css + steps.css
         basis = "position" if steps.basis == "position" and self.basis == "name" else self.basis
         return Route(self.xpath + steps.xpath, self.cost + steps.cost, css, basis)

@@ -1,7 +1,5 @@
 """A candidate way to find a field's value, tried by the engine that will later run it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -65,7 +63,7 @@ class Rule:
             matches = islice(attempt.lookup.matches(view.scope, visit), _MOST_RIVALS)
             texts = [value for match in matches if (value := attempt.lookup.read(match, visit)) is not None]
             return len({str(each) for value in texts for each in attempt.refined(value, visit)}) > 1
-        except (ValueError, ExtractionError):
+        except ValueError, ExtractionError:
             return True
 
     def strays(self, view: View) -> bool:
@@ -74,7 +72,7 @@ class Rule:
             return False
         try:
             holders = Selector(re.sub(r"/+text\(\)(?:\[[^/]*\])*$", "", selector)).all(view.page.document)
-        except (ValueError, ExtractionError):
+        except ValueError, ExtractionError:
             return True
         places = [each for each in islice(holders, 8) if isinstance(each, Node)]
         foreign = [regions.is_foreign(each, view.scope, self.target.name) for each in places]

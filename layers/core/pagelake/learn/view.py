@@ -1,7 +1,5 @@
 """A page, or one item of a list on it, indexed so that values can be looked up in it."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The views on a laptop: an in-memory DuckDB for each query, so that any number can run at once."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Iterator, Sequence

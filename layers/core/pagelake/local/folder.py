@@ -34,7 +34,7 @@ class FolderStore:
     def open(self, key: str, start: int = 0) -> BinaryIO:
         try:
             file = self._path(key).open("rb")
-        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        except FileNotFoundError, IsADirectoryError, NotADirectoryError:
             raise MissingObjectError(f"the lake has no {key}") from None
         file.seek(start)
         return file
@@ -76,7 +76,7 @@ class FolderStore:
             with os.scandir(self._path(folder)) as entries:
                 # The slash makes folders sort as their keys do.
                 found = {folder + entry.name + ("/" if entry.is_dir() else ""): entry for entry in entries}
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return
         for key in sorted(key for key in found if key.startswith(prefix)):
             if key.endswith("/"):

@@ -1,7 +1,5 @@
 """A lake in a folder."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial

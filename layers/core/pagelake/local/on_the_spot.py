@@ -1,7 +1,5 @@
 """Extraction with no lake, whose model steps are answered in this process."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property

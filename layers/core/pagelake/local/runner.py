@@ -1,7 +1,5 @@
 """Does on a laptop what queues and functions do on AWS, until one job has ended."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import os

@@ -72,4 +72,4 @@ def _commits(pages: pa.Table) -> Iterator[Commit]:
     thin = thin.set_column(ageing.COLUMNS.index("fetched_at"), "time", thin["fetched_at"].cast(pa.int64()))
     # A few at a time: as Python objects they take several times the room.
     for batch in thin.take(order).add_column(0, "row", order).to_batches(4096):
-        yield from map(Commit, *(column.to_pylist() for column in batch.columns))
+        yield from map(Commit, *(column.to_pylist() for column in batch.columns), strict=True)

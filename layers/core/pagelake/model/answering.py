@@ -97,7 +97,7 @@ class Answerer:
         return reply
 
     @cached_property
-    def _claude(self) -> "Claude":
+    def _claude(self) -> Claude:
         from pagelake.model.claude import Claude
 
         return Claude(self._settings, self._ports.read_secret)

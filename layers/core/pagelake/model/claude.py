@@ -103,7 +103,7 @@ class Claude:
             usage, stop = message.usage, message.stop_reason
             cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
             counts = int(usage.input_tokens + cached), int(usage.output_tokens)
-        except (AttributeError, TypeError, ValueError):
+        except AttributeError, TypeError, ValueError:
             raise ModelStoppedError(f"{self._server} does not speak the Messages protocol") from None
         is_whole = stop in ("end_turn", "stop_sequence")
         failure = None if is_whole else _FAILURES.get(str(stop), f"the model's answer ended with {stop}")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -16,7 +15,7 @@ from tokenizers import Tokenizer
 
 from pagelake.model.errors import ModelStoppedError
 
-Vectors: TypeAlias = npt.NDArray[np.float32]
+type Vectors = npt.NDArray[np.float32]
 
 WINDOW_TOKENS = 254
 """With its two special tokens, the length at which all-MiniLM-L6-v2 is meant to cut its input."""

@@ -136,7 +136,7 @@ def _earlier_paths(folder: Path) -> set[str]:
     try:
         summary = orjson.loads((folder / SUMMARY_FILE).read_bytes())
         return {str(page["path"]) for page in summary["pages"]} if summary["format_version"] else set()
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+    except FileNotFoundError, ValueError, LookupError, TypeError:
         return set()
 
 

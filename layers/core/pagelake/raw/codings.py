@@ -24,7 +24,7 @@ def decode(body: bytes, codings: str, limit: int, partial: bool = False) -> byte
             else:
                 # Browsers too pass over nonsense such as `Content-Encoding: utf-8`.
                 continue
-        except (IsalError, brotli.error):
+        except IsalError, brotli.error:
             raise ValueError(f"the {coding} data is corrupt") from None
         if len(body) > limit:
             break

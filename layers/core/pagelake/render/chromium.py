@@ -97,7 +97,7 @@ class Chromium:
     _process_id: int
 
     @classmethod
-    async def launch(cls) -> "Chromium":
+    async def launch(cls) -> Chromium:
         program = find_program()
         driver = await async_playwright().start()
         try:
@@ -112,7 +112,7 @@ class Chromium:
     async def answers(self) -> bool:
         try:
             await asyncio.wait_for(self._session.send("Browser.getVersion"), CLOSE_SECONDS)
-        except (Error, TimeoutError):
+        except Error, TimeoutError:
             return False
         return True
 

@@ -19,7 +19,7 @@ class Fingerprint(NamedTuple):
     """Equal for one page over time, though its tokens and nonces change."""
 
     @classmethod
-    def of(cls, document: html.Document) -> "Fingerprint":
+    def of(cls, document: html.Document) -> Fingerprint:
         kinds = sorted({_kind_of(element) for element in document.iter_elements()})
         scripts = [(script.attr("src") or "", script.text) for script in document.select("script")]
         return cls(

@@ -28,7 +28,7 @@ class Profile:
         self._given: dict[tuple[str, str], str] = {}
 
     @classmethod
-    async def open(cls, chromium: Chromium, guard: AddressGuard, request: Request) -> "Profile":
+    async def open(cls, chromium: Chromium, guard: AddressGuard, request: Request) -> Profile:
         gateway = Gateway(guard, request.proxy)
         try:
             context, open_page = await chromium.new_context(

@@ -134,7 +134,7 @@ class _Content:
     containers: list[html.Element] = field(default_factory=list)
 
     @classmethod
-    def of(cls, body: html.Element) -> "_Content | None":
+    def of(cls, body: html.Element) -> _Content | None:
         """None as soon as there is enough text."""
         content = cls()
         pending = [(iter(body.children), False)]

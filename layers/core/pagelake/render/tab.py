@@ -47,7 +47,7 @@ class Tab:
         page.on("popup", _close_popup)
 
     @classmethod
-    async def open(cls, page: Page) -> "Tab":
+    async def open(cls, page: Page) -> Tab:
         session = await page.context.new_cdp_session(page)
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]
         return cls(page, session, await Window.minimise(session), frame["id"])

@@ -13,7 +13,7 @@ class Window:
         self.shown = False
 
     @classmethod
-    async def minimise(cls, session: CDPSession) -> "Window":
+    async def minimise(cls, session: CDPSession) -> Window:
         window = cls(session, (await session.send("Browser.getWindowForTarget"))["windowId"])
         await window._become("minimized")
         return window

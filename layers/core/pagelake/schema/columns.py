@@ -1,11 +1,9 @@
 """Column types, and their names in Glue and DuckDB."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Scalar: TypeAlias = Literal["string", "integer", "number", "boolean", "date", "timestamp", "json"]
+type Scalar = Literal["string", "integer", "number", "boolean", "date", "timestamp", "json"]
 """A `timestamp` is UTC in milliseconds, stored without a zone as Athena expects. `json` is JSON text."""
 
 
@@ -25,7 +23,7 @@ class Struct:
     fields: tuple[Column, ...]
 
 
-ColumnType: TypeAlias = Scalar | ListOf | Struct
+type ColumnType = Scalar | ListOf | Struct
 
 _GLUE = {"integer": "bigint", "number": "double", "json": "string"}
 _DUCKDB = {"string": "VARCHAR", "integer": "BIGINT", "number": "DOUBLE", "json": "VARCHAR"}

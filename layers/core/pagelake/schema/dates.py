@@ -64,7 +64,7 @@ def _named_zone(name: str) -> tzinfo:
 
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError(
             f'unknown time zone "{name}"; expected a name such as Europe/Berlin or UTC'
         ) from None
@@ -124,7 +124,7 @@ def _formatted(text: str, pattern: str, locale: str | None) -> datetime | None:
         if pattern in _EPOCH_UNITS:
             return datetime(1970, 1, 1, tzinfo=UTC) + float(text) * _EPOCH_UNITS[pattern]
         return datetime.strptime(text.upper(), pattern)  # noqa: DTZ007 (the caller places a time with no zone)
-    except (ValueError, OverflowError, re.error):
+    except ValueError, OverflowError, re.error:
         return None
 
 

@@ -11,13 +11,13 @@ if TYPE_CHECKING:
 
 
 @cache
-def load_locale(name: str) -> "Locale":
+def load_locale(name: str) -> Locale:
     """Raises ConversionError, a ValueError, if there is no such locale."""
     from babel import Locale, UnknownLocaleError
 
     try:
         return Locale.parse(name.replace("-", "_"))
-    except (UnknownLocaleError, ValueError):
+    except UnknownLocaleError, ValueError:
         raise ConversionError(f'cannot be read: "{name}" is not a known locale, as de-DE is') from None
 
 

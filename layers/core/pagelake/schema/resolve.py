@@ -143,7 +143,7 @@ class _Resolver:
             step = int(name) if isinstance(target, list) and name.isdecimal() else name
             try:
                 target, place = target[step], (*place, step)
-            except (LookupError, TypeError):
+            except LookupError, TypeError:
                 raise Problem(f'$ref "{reference}" points at nothing in this schema', path) from None
         if place in parents:
             raise Problem(

@@ -1,7 +1,5 @@
 """What a JSON Schema says about a value's column: one kind, whatever way it was spelled."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

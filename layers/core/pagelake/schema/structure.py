@@ -1,7 +1,5 @@
 """Converts objects and lists, and decides how far a bad value's failure reaches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any

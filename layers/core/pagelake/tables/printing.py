@@ -55,7 +55,7 @@ def write_table(result: pa.RecordBatchReader, out: TextIO) -> None:
     widths = [min(MAX_PADDING, max(map(_width, column))) for column in zip(header, *first, strict=True)]
     numeric = [_is_numeric(field.type) for field in result.schema]
     for cells in chain([header, ["-" * width for width in widths]], first, rows):
-        out.write("  ".join(map(_padded, cells, widths, numeric)).rstrip() + "\n")
+        out.write("  ".join(map(_padded, cells, widths, numeric, strict=True)).rstrip() + "\n")
 
 
 WRITERS: dict[str, Callable[[pa.RecordBatchReader, TextIO], None]] = {

@@ -45,7 +45,7 @@ class Segment(str):
     __slots__ = ()
 
     @classmethod
-    def new(cls, run: str, kind: str) -> "Segment":
+    def new(cls, run: str, kind: str) -> Segment:
         return cls(f"{run}-{os.urandom(4).hex()}-{kind}")
 
     @property

@@ -213,7 +213,7 @@ class _Writer:
             return None
         try:
             outline = json.dumps(self._outline(lenient_json.loads(script.text)), ensure_ascii=False)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         return _Part(
             f"script[type=application/ld+json]{{{_short(outline, 100 * self._limits.value)}}}", 0, True

@@ -88,7 +88,7 @@ class Miss(NamedTuple):
 class Lesson(Question):
     """A miss on the shelf that `body` names. Its answer is a change to the shelf, made by `learner.study`."""
 
-    learner: "Learned"
+    learner: Learned
     miss: Miss
 
 

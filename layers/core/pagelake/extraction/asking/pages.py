@@ -3,14 +3,13 @@
 import re
 import zlib
 from collections.abc import Iterable
-from typing import TypeAlias
 
 from pagelake import html
 from pagelake.extraction.outcome import ExtractionError
 from pagelake.extraction.page import Page
 from pagelake.raw.blocks import block_reason
 
-Layout: TypeAlias = frozenset[str]
+type Layout = frozenset[str]
 """Short hashes of the kinds of element that hold a page's values."""
 
 _MOST_MARKS = 400

@@ -46,7 +46,7 @@ class Reply(NamedTuple):
             found, _ = json.JSONDecoder().raw_decode(self.text, start.start() if start else 0)
             found = {listed: found} if listed and isinstance(found, list) else found
             return dict(json.loads(_sendable(json.dumps(found, ensure_ascii=False))))
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             raise ValueError("the model's answer is not a JSON object") from None
 
 

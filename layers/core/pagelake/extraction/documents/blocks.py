@@ -1,7 +1,5 @@
 """A page as a flat list of paragraphs, with what is needed to judge them and to write them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from pagelake.html import Element

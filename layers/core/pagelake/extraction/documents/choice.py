@@ -53,7 +53,7 @@ def _tempered(layout: Layout, chances: Sequence[float]) -> list[float]:
 def _likeliest(layout: Layout, chances: Sequence[float]) -> list[bool]:
     """The choice with the highest expected F1: the less sure the model is of a page, the more it takes."""
     sizes = [unit.size for unit in layout.units]
-    wanted = sum(map(mul, chances, sizes))
+    wanted = sum(map(mul, chances, sizes, strict=True))
     found = taken = best = least = 0.0
     for index in sorted(range(len(sizes)), key=chances.__getitem__, reverse=True):
         chance, size = chances[index], sizes[index]

@@ -1,7 +1,5 @@
 """Checks a map and compiles it, once, into a tree of fields."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """crawl4ai's JSON CSS and XPath schemas, translated into our maps."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated, Any, Literal
 

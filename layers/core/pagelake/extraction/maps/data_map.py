@@ -1,7 +1,5 @@
 """The `data_map` extractor: a map, and any maps of other layouts, applied to the page."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 

@@ -1,7 +1,5 @@
 """A compiled map is a tree of these: values, objects and lists."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice

@@ -1,7 +1,5 @@
 """A map as users write it. What the keys must agree on is checked where they are compiled."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator

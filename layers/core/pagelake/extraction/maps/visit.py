@@ -1,7 +1,5 @@
 """One application of a map to a page: what its fields share, and what they may cost together."""
 
-from __future__ import annotations
-
 import time
 from functools import cached_property
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """A schema.org item, whichever syntax stated it."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

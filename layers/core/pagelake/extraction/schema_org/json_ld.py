@@ -1,7 +1,5 @@
 """The items of a page's JSON-LD, with `@id` references followed across its scripts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property

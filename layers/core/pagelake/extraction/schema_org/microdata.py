@@ -1,7 +1,5 @@
 """The items that a page marks on its elements, as microdata or as RDFa Lite."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property

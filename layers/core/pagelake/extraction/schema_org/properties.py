@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from pagelake.extraction.schema_org.items import NOTHING, Item, cleaned, distinct, term
 from pagelake.schema import dates
@@ -10,12 +10,10 @@ from pagelake.schema.hints import NO_HINTS, Hints
 from pagelake.schema.plain import ConversionError
 from pagelake.schema.scalars import MAX_CONVERTED_LENGTH
 
-T = TypeVar("T")
-
 _read_instant = dates.timestamp_reader(None)
 
 
-def readable(read: Callable[[str, Hints], T], text: str | None) -> T | None:
+def readable[T](read: Callable[[str, Hints], T], text: str | None) -> T | None:
     """The text's value if it has a certain one without a locale."""
     if text is None or len(text) > MAX_CONVERTED_LENGTH:
         return None

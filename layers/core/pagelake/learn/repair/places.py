@@ -28,7 +28,7 @@ class Place(NamedTuple):
     is_foreign: bool = False
     """In a menu, or on the card of another item."""
 
-    def resembles(self, other: "Place") -> bool:
+    def resembles(self, other: Place) -> bool:
         """The same markup, but for classes that tell a state, such as `sale` or `out-of-stock`."""
         pairs = zip(self.marks, other.marks, strict=False)
         same = (a[0] == b[0] and (a[1] == b[1] or bool(a[1] & b[1])) for a, b in pairs)
