@@ -4,23 +4,12 @@ import argparse
 import os
 import sys
 import time
-import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import tests.conftest  # noqa: F401 - sets the dummy AWS credentials
-from tests.simulation.simulate import SEEDS_FOR_A_SHOP, simulate
-
-
-def run_seed(options, seed):
-    on_trace = (lambda trace: print(*trace, sep="\n", flush=True)) if options.trace else None
-    try:
-        return simulate(seed, options.side, on_trace=on_trace).faults
-    except Exception as error:  # noqa: BLE001 - the per-seed boundary
-        detail = error if isinstance(error, AssertionError) else traceback.format_exc()
-        print(f"seed {seed} failed: {detail}", flush=True)
-        return None
+from tests.simulation.simulate import SEEDS_FOR_A_SHOP, run_seed
 
 
 def main():

@@ -39,11 +39,14 @@ class Scheduler:
         self.pause()
 
     def pause(self):
-        # asyncio keeps the running loop for each thread, and here all processes share one.
+        # asyncio keeps the running loop and task for each thread, and here all processes share one.
         loop = asyncio._get_running_loop()
+        task = loop and asyncio.tasks._swap_current_task(loop, None)
         asyncio._set_running_loop(None)
         self._main.switch()
         asyncio._set_running_loop(loop)
+        if task:
+            asyncio.tasks._swap_current_task(loop, task)
 
     def run(self):
         while self._events:

@@ -4,6 +4,7 @@ import os
 import random
 import tempfile
 import threading
+import traceback
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -76,3 +77,13 @@ def _stand_ins(faults):
         "pagelake.fetch.archive.BUNDLE_CAPTURES": faults.pick(2000, 3, 2000),
         "pagelake.intake.stage._BATCH": faults.pick(2000, 4, 2000),
     }
+
+
+def run_seed(options, seed):
+    on_trace = (lambda trace: print(*trace, sep="\n", flush=True)) if options.trace else None
+    try:
+        return simulate(seed, options.side, on_trace=on_trace).faults
+    except Exception as error:  # noqa: BLE001 - the per-seed boundary
+        detail = error if isinstance(error, AssertionError) else traceback.format_exc()
+        print(f"seed {seed} failed: {detail}", flush=True)
+        return None
