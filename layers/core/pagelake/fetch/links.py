@@ -8,8 +8,9 @@ from pagelake import html, urls
 from pagelake.config.settings import CrawlSettings
 from pagelake.raw.capture import Capture
 
-_ANCHORS = "a[href], area[href]"
-_OTHERS = "frame[src], iframe[src], link[href], meta[content]"
+_ANCHORS = ("a[href]", "area[href]")
+_ENDORSED = ":not([rel*=nofollow i])"
+_ENDORSED_ANCHORS = tuple(anchor + _ENDORSED for anchor in _ANCHORS)
 _PAGE_RELATIONS = {
     "next", "prev", "previous", "first", "last", "up", "top", "start", "index", "contents", "search", "help",
     "author", "copyright", "license", "glossary", "chapter", "section", "appendix",
@@ -28,15 +29,19 @@ class PageLinks:
         self._settings = settings
         self._header = capture.headers.get("x-robots-tag", "")
         self.document = html.parse(capture.body, capture.headers.get("content-type", ""))
-        self._others = self.document.select(_OTHERS)
         self._base = html.base_url(self.document, capture.final_url or capture.url)
 
     def text(self) -> str:
         return html.text_of(self.document.select_one("body") or self.document)
 
+    def headings(self) -> list[str]:
+        return [each.text for each in _each_of(self.document, "title", "h1")]
+
     def embedded(self) -> list[str]:
         """The addresses of its pictures, and its JSON."""
-        return [each.attr("src") or each.text for each in self.document.select("img, script[type*=json]")]
+        return [
+            each.attr("src") or each.text for each in _each_of(self.document, "img", "script[type*=json]")
+        ]
 
     @cached_property
     def followed(self) -> Iterable[str]:
@@ -44,8 +49,8 @@ class PageLinks:
             return ()
         if self._settings.follow:
             return self._absolute(self._selected(self._settings.follow, self._settings.nofollow))
-        anchors = self.document.select(_ANCHORS)
-        return self._absolute([*_references(anchors, self._settings.nofollow), *self._other_references()])
+        references = _references(self.document, self._settings.nofollow)
+        return self._absolute([*references, *self._other_references()])
 
     def pagination(self) -> Iterable[str]:
         # Sites mark their own pagination nofollow to save search engines work; the user asked for it by name.
@@ -53,7 +58,7 @@ class PageLinks:
 
     @cached_property
     def _is_closed(self) -> bool:
-        metas = [each for each in self._others if (each.attr("name") or "").lower() in ("robots", "pagelake")]
+        metas = _each_of(self.document, "meta[name=robots i]", "meta[name=pagelake i]")
         directives = [self._header, *(meta.attr("content") or "" for meta in metas)]
         return self._settings.nofollow and any(
             _NOFOLLOW.search(_FOR_OTHER_AGENT.sub("", _VALUED_DIRECTIVE.sub("", text)))
@@ -66,21 +71,21 @@ class PageLinks:
             if isinstance(match, str):
                 yield match
             elif isinstance(match, html.Element):
-                own = match.attr("href") is not None
-                yield from _references([match] if own else match.select(_ANCHORS), honour_nofollow)
+                if (own := match.attr("href")) is None:
+                    yield from _references(match, honour_nofollow)
+                elif not honour_nofollow or match.matches(_ENDORSED):
+                    yield own
 
     def _other_references(self) -> Iterator[str]:
-        for element in self._others:
-            if element.tag == "link":
-                relations = (element.attr("rel") or "").lower().split()
-                if _PAGE_RELATIONS.intersection(relations) and element.attr("type") in (None, "text/html"):
-                    yield element.attr("href") or ""
-            elif element.tag != "meta":
-                yield element.attr("src") or ""
-            elif (element.attr("http-equiv") or "").lower() == "refresh":
-                refresh = _REFRESH.match(element.attr("content") or "")
-                if refresh and not element.closest("noscript"):
-                    yield refresh[1]
+        for frame in _each_of(self.document, "frame[src]", "iframe[src]"):
+            yield frame.attr("src") or ""
+        for link in self.document.select("link[href]"):
+            relations = (link.attr("rel") or "").lower().split()
+            if _PAGE_RELATIONS.intersection(relations) and link.attr("type") in (None, "text/html"):
+                yield link.attr("href") or ""
+        for meta in self.document.select("meta[http-equiv=refresh i]"):
+            if (refresh := _REFRESH.match(meta.attr("content") or "")) and not meta.closest("noscript"):
+                yield refresh[1]
 
     def _absolute(self, references: Iterable[str]) -> Iterable[str]:
         # Most links recur on page after page. Resolving them against no more of the base than matters lets
@@ -99,9 +104,13 @@ class PageLinks:
         return found
 
 
-def _references(anchors: list[html.Element], honour_nofollow: bool) -> list[str]:
-    if honour_nofollow:
-        anchors = [each for each in anchors if not (rel := each.attr("rel")) or "nofollow" not in rel.lower()]
+def _each_of(node: html.Node, *selectors: str) -> list[html.Element]:
+    """A selector for one tag is answered from an index, where a list of them takes a walk over the tree."""
+    return [element for selector in selectors for element in node.select(selector)]
+
+
+def _references(node: html.Node, honour_nofollow: bool) -> list[str]:
+    anchors = _each_of(node, *(_ENDORSED_ANCHORS if honour_nofollow else _ANCHORS))
     return [anchor.attr("href") or "" for anchor in anchors]
 
 

@@ -108,7 +108,7 @@ class TrapCheck:
 
     @cached_property
     def _heading_texts(self) -> list[str]:
-        return [each.text for each in self._page.document.select("title, h1")]
+        return self._page.headings()
 
     @cached_property
     def _headings(self) -> int:

@@ -15,17 +15,17 @@ _TEXT_KINDS = ("markdown", "chunks")
 
 def wants_browser(page: Page, extraction: Extraction) -> bool:
     """Decided after extraction. What a condition made of a shell says nothing about the page behind it."""
-    if not is_html(page.content_type):
+    if not is_html(page.content_type) or not has_script(page.document):
         return False
     if lacks_values(extraction) or _is_hash_route(page.page_url or page.url):
-        return has_script(page.document)
+        return True
     values = (_first_mapped(extraction) or {}).values()
     suspects = {value for value in values if isinstance(value, str) and may_be_placeholder(value)}
     if any(script_aims_at(page.document, value) for value in suspects):
         return True
     if _map_is_filled(extraction):
         # Its links may still be missing, as when the record came from JSON-LD in the head.
-        return is_blank(page.document) and has_script(page.document)
+        return is_blank(page.document)
     return is_shell(page.document)
 
 

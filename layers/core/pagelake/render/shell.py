@@ -28,13 +28,16 @@ def is_html(content_type: str) -> bool:
 
 
 def has_script(document: html.Document) -> bool:
-    return bool(_scripts_of(document)) or document.select_one("body[onload]") is not None
+    return any(map(_runs, document.select("script"))) or document.select_one("body[onload]") is not None
 
 
 def _scripts_of(document: html.Document) -> list[html.Element]:
-    """The scripts that a browser would run: JSON-LD and templates are data."""
-    scripts = document.select("script")
-    return [script for script in scripts if _SCRIPT_TYPE.fullmatch((script.attr("type") or "").strip())]
+    return list(filter(_runs, document.select("script")))
+
+
+def _runs(script: html.Element) -> bool:
+    """JSON-LD and templates are data."""
+    return _SCRIPT_TYPE.fullmatch((script.attr("type") or "").strip()) is not None
 
 
 def visible_text(document: html.Document) -> str:
