@@ -134,7 +134,9 @@ def run(
 
     with Document("run", options).checking():
         checked = validated(JobOptions, options)
-    deployment = open_deployment(Path(config), Path(lake), stack, create=True, allow_private=allow_private)
+    deployment = open_deployment(
+        Path(config), Path(lake), stack, create=True, allow_private=allow_private, extractors=1
+    )
     job = start_job(deployment, urls=[urls] if isinstance(urls, str) else list(urls), options=checked)
     _outside_event_loop(partial(deployment.work, job.id, lambda: None))
     return summarise(deployment, job.id)

@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import suppress
 
-MMAP_BYTES, TRIM_BYTES = 4 * 2**20, 32 * 2**20
+MMAP_BYTES, TRIM_BYTES = 16 * 2**20, 64 * 2**20
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 process_is_ours = False

@@ -3,17 +3,16 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from pagelake import urls
-from pagelake.cli.attending import publish_if_given
 from pagelake.deployment import open_deployment
 from pagelake.errors import UsageError
-from pagelake.extract.tasks import Selection
-from pagelake.model.usage import usage_lines
-from pagelake.operations.job_names import find_job
-from pagelake.operations.reprocess import Reprocessing, outcomes, start_reprocess, tasks_done
 from pagelake.ports import Deployment
 from pagelake.tables.lean import import_lean_pyarrow
+
+if TYPE_CHECKING:
+    from pagelake.operations.reprocess import Reprocessing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.since is not None and args.until is not None and args.since >= args.until:
         raise UsageError("--since must be earlier than --until")
-    deployment = open_deployment(args.config, args.lake, args.stack)
+    deployment = open_deployment(args.config, args.lake, args.stack, extractors=2)
+
+    from pagelake.cli.attending import publish_if_given
+    from pagelake.extract.tasks import Selection
+    from pagelake.model.usage import usage_lines
+    from pagelake.operations.reprocess import outcomes, start_reprocess
+
     publish_if_given(deployment, args)
     if args.host or args.job or args.since or args.until:
         import_lean_pyarrow()
@@ -50,6 +55,7 @@ def _work(deployment: Deployment, started: Reprocessing) -> None:
         deployment.work(started.job.id, lambda: None)
         return
     from pagelake.cli.progress import new_bar
+    from pagelake.operations.reprocess import tasks_done
 
     with new_bar(total=started.tasks, desc="Reprocessing", unit="batch") as bar:
 
@@ -73,6 +79,8 @@ def _summary(tally: Counter[str], generation: int) -> str:
 
 def _job(deployment: Deployment, text: str) -> str:
     """A name means all its jobs. An unknown one may yet be in raw/, if the tables are being rebuilt."""
+    from pagelake.operations.job_names import find_job
+
     with suppress(UsageError):
         job = find_job(deployment, text)
         return text if job.name == text else job.id

@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     _refuse_slips(args)
     deployment = open_deployment(
-        args.config, args.lake, args.stack, create=True, allow_private=args.allow_private
+        args.config, args.lake, args.stack, create=True, allow_private=args.allow_private, extractors=1
     )
     deployment.publish_config()
 

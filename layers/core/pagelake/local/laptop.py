@@ -38,7 +38,13 @@ def local_ports(lake: Path, queues: Queues | None = None) -> Ports:
 
 class Laptop:
     def __init__(
-        self, config: Path, lake: Path, *, create: bool = False, allow_private: bool = False
+        self,
+        config: Path,
+        lake: Path,
+        *,
+        create: bool = False,
+        allow_private: bool = False,
+        extractors: int = 0,
     ) -> None:
         if not create and not any((lake / part).is_dir() for part in ("state", "raw")):
             raise UsageError(
@@ -48,8 +54,7 @@ class Laptop:
             raise UsageError(f"{lake} is a file; --lake names a folder")
         self._config, self._lake, self._allow_private = config, lake.resolve(), allow_private
         self._queues = MemoryQueues()
-        self._will_work = create
-        self._spare_extractor: ExtractWorker | None = None
+        self._spare_extractors = [self._start_extractor() for _ in range(extractors)]
 
     @cached_property
     def ports(self) -> Ports:
@@ -75,9 +80,6 @@ class Laptop:
         write_folder(self._config, files)
 
     def publish_config(self) -> None:
-        if self._will_work and not self._spare_extractor:
-            # It loads its libraries on another core meanwhile.
-            self._spare_extractor = self._new_extractor()
         from pagelake.catalog.publish import publish
 
         publish(self.ports, self.read_config())
@@ -96,16 +98,21 @@ class Laptop:
             ports.objects.owner.retire()
             del self.ports
             raise
+        finally:
+            while self._spare_extractors:
+                self._spare_extractors.pop().close()
 
     def redrive(self) -> int:
         """A laptop has no dead letters: what fails there stays open work, which `work` takes up."""
         return 0
 
     def _new_extractor(self) -> ExtractWorker:
+        return self._spare_extractors.pop() if self._spare_extractors else self._start_extractor()
+
+    def _start_extractor(self) -> ExtractWorker:
         from pagelake.extract.worker import ExtractWorker
 
-        spare, self._spare_extractor = self._spare_extractor, None
-        return spare or ExtractWorker(partial(local_ports, self._lake), self._queues)
+        return ExtractWorker(partial(local_ports, self._lake), self._queues)
 
 
 def _load_sql() -> None:
