@@ -89,7 +89,7 @@ def test_the_model_may_come_from_a_folder(tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "pagelake.model.clusters", raising=False)
-    monkeypatch.setitem(sys.modules, "fastcluster", None)
+    monkeypatch.setitem(sys.modules, "numpy", None)
     with pytest.raises(PagelakeError, match=r"install pagelake\[embeddings\]"):
         clusters()
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import fastcluster
 import numpy as np
 
 from pagelake.model.embeddings import Embedder, Vectors, load_embedder
+from pagelake.model.linkage import groups_within
 
 _HEADING_WEIGHT = 0.5
 
@@ -22,8 +22,9 @@ def ranked_clusters(question: Mapping[str, Any]) -> list[dict[str, Any]]:
     else:
         centre = np.average(vectors, axis=0, weights=[1 + each["words"] for each in passages])
         scores = vectors @ (centre / np.linalg.norm(centre))
+    distances = np.maximum(1 - vectors[kept] @ vectors[kept].T, 0).astype(np.float64)
     groups = [
-        kept[group] for group in _groups(vectors[kept], question["linkage_method"], question["max_dist"])
+        kept[group] for group in groups_within(distances, question["linkage_method"], question["max_dist"])
     ]
     clusters = [
         {"members": members.tolist(), "score": round(float(scores[members].mean()), 4)}
@@ -41,15 +42,3 @@ def _under_headings(vectors: Vectors, passages: Sequence[Mapping[str, Any]], emb
     }
     mixed = vectors + _HEADING_WEIGHT * np.stack([meanings[each["heading"]] for each in passages])
     return np.asarray(mixed / np.linalg.norm(mixed, axis=1, keepdims=True))
-
-
-def _groups(vectors: Vectors, method: str, max_dist: float) -> list[list[int]]:
-    """Agglomerative clustering on cosine distance, cut at `max_dist`."""
-    count = len(vectors)
-    groups = {number: [number] for number in range(count)}
-    if count > 1:
-        distances = np.maximum(1 - vectors @ vectors.T, 0)[np.triu_indices(count, 1)]
-        for step, (left, right, distance, _) in enumerate(fastcluster.linkage(distances, method)):
-            if distance <= max_dist and int(left) in groups and int(right) in groups:
-                groups[count + step] = groups.pop(int(left)) + groups.pop(int(right))
-    return [sorted(group) for group in groups.values()]
