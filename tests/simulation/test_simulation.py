@@ -91,7 +91,7 @@ SAFEGUARDS = {
     ),
     "the sweep sends lost messages again": (
         lambda: mock.patch("pagelake.maintain.sweep.is_overdue", return_value=False),
-        "never ended",
+        "never (ended|marked a job as ended)",
     ),
     "one worker holds a host": (lambda: mock.patch.object(Lease, "take", take_though_held), "pacing"),
     "views show one extraction of a fetch": (

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from pagelake.catalog.snapshots import Snapshots
 from pagelake.fetch.archive import Archive
@@ -54,6 +55,7 @@ class FetchWorker:
         self._browser = browser
         self._own_browser: BrowserFetcher | None = None
         self._jobs: dict[str, tuple[float, Job | None]] = {}
+        self._reading_job: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._reading_config = asyncio.Lock()
         self._config_read_at = -math.inf
         self._turns: dict[Turn, Job] = {}
@@ -75,11 +77,13 @@ class FetchWorker:
     async def take_turn(self, body: str, deadline: float) -> bool:
         """False if the host was busy."""
         ports, wake_up = self._ports, WakeUp.from_json(body)
-        policy = await self._policy(wake_up.job)
+        # One read of a job serves all its turns in a batch.
+        async with self._reading_job.setdefault(wake_up.job, asyncio.Lock()):
+            policy = await self._policy(wake_up.job)
         if policy is None:
             return True
         backlog, lease = Backlog(ports, wake_up), Lease(ports, wake_up)
-        ready_at = await offload(ports, backlog.close_if_empty)
+        ready_at = await offload(ports, backlog.first_ready_at)
         if ready_at is None or (ready_at > ports.now() and not policy.job.cancelled):
             await offload(ports, lease.pass_on)
             await self._come_back(wake_up, ready_at)

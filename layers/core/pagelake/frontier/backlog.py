@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from pagelake.frontier.entry import LAST, Lane, ready_at
+from pagelake.frontier.entry import LAST, ready_at
 from pagelake.frontier.wakeups import WakeUp, wake
 from pagelake.frontier.work import find_work
 from pagelake.ports import Item, Ports
@@ -67,20 +67,27 @@ class Backlog:
         self._held.difference_update(item.key for item in items)
         self.notice(items)
 
+    def first_ready_at(self) -> float | None:
+        """As `close_if_empty`, in fewer reads where there is work."""
+        due = self._first_due(self._lane)
+        return ready_at(due) if due[:1] == self._lane else self.close_if_empty()
+
     def close_if_empty(self) -> float | None:
         """End the job's work on this host and lane, or else say when there will be some."""
         state, wake_up = self._ports.state, self._wake_up
         work = find_work(state, wake_up.job, wake_up.work)
-        if due := self._first_due(wake_up.lane):
+        # The fetch lane sorts first, so that one read often answers for both.
+        first = self._first_due("")
+        due = first if first[:1] >= self._lane or not first else self._first_due(self._lane)
+        if due[:1] == self._lane:
             return ready_at(due)
         if work is None:
             return None
-        # A turn that moved entries to the other lane may have died before waking it.
-        other = wake_up._replace(lane="render" if wake_up.lane == "fetch" else "fetch")
-        if self._first_due(other.lane):
-            wake(self._ports, [other])
+        if first:
+            # A turn that moved entries to the other lane may have died before waking it.
+            wake(self._ports, [wake_up._replace(lane="render" if wake_up.lane == "fetch" else "fetch")])
         return None if state.delete_if(work.partition, work.key, work.version) else 0
 
-    def _first_due(self, lane: Lane) -> str | None:
-        first = self._ports.state.scan_due(self._wake_up.partition, lane[0], 1)
-        return next((item.due for item in first if item.due and item.due[0] == lane[0]), None)
+    def _first_due(self, after: str) -> str:
+        first = self._ports.state.scan_due(self._wake_up.partition, after, 1)
+        return (first[0].due or "") if first else ""

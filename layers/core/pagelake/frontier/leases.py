@@ -45,6 +45,7 @@ class Lease:
         self._key = f"host#{wake_up.host}", "lease"
         self._name = f"{wake_up.lane}#{wake_up.job}"
         self._until = 0.0
+        self._written: tuple[_Record, str | None] = _Record(Pace()), None
         self.pace = Pace()
         self.crashes = 0
 
@@ -82,10 +83,9 @@ class Lease:
 
     def release(self, finished: bool) -> bool:
         """Store the pace and wake the next in line. True if there was one."""
-        while True:
-            record, version = self._read()
-            if (record.owner, record.until) != (self._ports.owner, self._until):
-                return False
+        # Unless another has joined the line, the record is as `take` wrote it.
+        record, version = self._written
+        while (record.owner, record.until) == (self._ports.owner, self._until):
             record.owner, record.pace = None, self.pace
             if finished:
                 record.unfinished.pop(self._name, None)
@@ -94,6 +94,8 @@ class Lease:
             following, record.waiting = record.waiting[:1], record.waiting[1:]
             if self._write(record, version):
                 return self._wake(following)
+            record, version = self._read()
+        return False
 
     def pass_on(self) -> None:
         """Wake the next in line on behalf of a wake-up that turned out to need no turn."""
@@ -120,4 +122,6 @@ class Lease:
 
     def _write(self, record: _Record, version: str | None) -> bool:
         item = Item(*self._key, asdict(record), expires=self._ports.now() + _KEEP_SECONDS)
-        return self._ports.state.replace(item, version)
+        if stored := self._ports.state.replace(item, version):
+            self._written = record, item.version
+        return stored
