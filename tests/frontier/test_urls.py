@@ -1,5 +1,7 @@
+import random
 from contextlib import suppress
 
+import ada_url
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,3 +42,41 @@ def test_normalising_twice_changes_nothing(pieces):
 def test_any_text_is_a_url_with_a_host_or_a_clear_refusal(text):
     with suppress(urls.BadUrlError):
         assert urls.host_of(urls.from_user(text))
+
+
+BASES = [
+    None,
+    "https://a.example/b/c/d?q=/x/#/y/",
+    "HTTP://user:p@A.example:80",
+    "https://a.example//",
+    "file:///C:/b/c",
+    "app://a/b/c",
+    "about:blank",
+    "nonsense",
+]
+STARTS = [
+    *["", "", "", "/", "//", "///", "./", "../", "../" * 20, "?", "#", "\\", " ", "http:", "https:/", "C|/"],
+    *["//b.example/", "https://b.example/", "http://B.example:80/", "https://é.example/", "http://0x7f.1/"],
+    *["https://xn--a/", "http://b:99999/", "https://b.example", "HTTPS://b.example/", "mailto:"],
+]
+PARTS = [*"////..ab1-_?#:%", "..", "%2e", "%2E", "%41", "é", "\t", "\n", "\ud800"]
+
+
+def by_the_library(base, reference):
+    with suppress(ValueError):
+        return ada_url.join_url(base, reference) if base else ada_url.normalize_url(reference)
+    return None
+
+
+@pytest.mark.parametrize("base", BASES)
+def test_links_resolve_exactly_as_the_library_resolves_them_whole(base):
+    choose = random.Random(8)
+    mixed = [choose.choice(STARTS) + "".join(choose.choices(PARTS, k=n % 7)) for n in range(20_000)]
+    each_character = [
+        start + shape.format(chr(code))
+        for start in ("", "/", "../", "https://b.example/")
+        for shape in ("{}", "{}a", "a{}b", "a/{}/b", "a?{}b", "a#{}b")
+        for code in range(0x100)
+    ]
+    links = mixed + each_character
+    assert [link for link in links if urls.resolve(base, link) != by_the_library(base, link)] == []

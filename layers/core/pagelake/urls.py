@@ -19,27 +19,55 @@ _BARE_HOST = re.compile(r"localhost|\[[0-9a-f:.]+\]|(?:[a-z0-9_-]+\.)+[a-z][a-z0
 _LOCAL_HOST = re.compile(r"localhost|.*\.localhost|\[.*\]|[\d.]+")
 _HOST = re.compile(r"https?://(?:[^/@]*@)?(\[[^\]]*\]|[^:/?#]*)")
 
+# Characters that the URL Standard copies as they are, wherever they stand after the host.
+_COPIED = r"!$%&(-.0-;=@-\[\]_a-z~"
+_SEGMENT = rf"(?!\.|%2[eE])[{_COPIED}]*+"
+_FOLDER_AND_REST = re.compile(
+    r"((?:https?:)?//[a-z0-9.:-]{1,260}+/|/(?!/)|(?:\.\.?/){1,16}+|(?=\w[^:]*+\Z))"
+    rf"({_SEGMENT}(?:/{_SEGMENT})*+(?:\Z|[?#][{_COPIED}/?#]*+))"
+)
+
 
 class BadUrlError(ValueError):
     """The text is not a URL that can be fetched; the message says why."""
 
 
-def resolve(base: str, reference: str) -> str | None:
+def resolve(base: str | None, reference: str) -> str | None:
     """The absolute form of a link, as a browser resolves it, or None if it has none."""
+    # A page's links start in a few ways, and calling the library costs several times what matching does.
+    parts = _FOLDER_AND_REST.fullmatch(reference)
+    if parts and len(base or "") <= MAX_URL_LENGTH and (folder := _folder(base, parts[1])):
+        return folder + parts[2]
+    return _parsed(base, reference)
+
+
+@lru_cache(maxsize=256)
+def _folder(base: str | None, start: str) -> str | None:
+    url = _parsed(base, start or "./")
+    return url if url and url.startswith(("http://", "https://")) else None
+
+
+def _parsed(base: str | None, reference: str) -> str | None:
     try:
-        return ada_url.join_url(base, reference)
+        return ada_url.normalize_url(reference) if base is None else ada_url.join_url(base, reference)
     except ValueError:
         return None
 
 
-def normalise(url: str) -> str:
+def normalise(text: str) -> str:
     """The URL Standard's form, with RFC 3986 escapes and no tracking parameters or plain fragment."""
-    try:
-        url = ada_url.normalize_url(url)
-    except ValueError:
-        raise BadUrlError("not a valid URL") from None
+    if (url := resolve(None, text)) is None:
+        raise BadUrlError("not a valid URL")
     if not url.startswith(("http://", "https://")):
         raise BadUrlError(f"only http and https URLs are fetched, not {url.partition(':')[0]}")
+    if "?" in url or "#" in url or "%" in url:
+        url = _tidied(url)
+    if len(url) > MAX_URL_LENGTH:
+        raise BadUrlError(f"the URL is longer than {MAX_URL_LENGTH} characters")
+    return url
+
+
+def _tidied(url: str) -> str:
     url, _, fragment = url.partition("#")
     if "%" in url:
         url = _ESCAPE.sub(_normal_escape, url)
@@ -48,8 +76,6 @@ def normalise(url: str) -> str:
         url = f"{url}?{kept}"
     if fragment.startswith(("/", "!")) and fragment.strip("/!"):
         url = f"{url}#{fragment}"
-    if len(url) > MAX_URL_LENGTH:
-        raise BadUrlError(f"the URL is longer than {MAX_URL_LENGTH} characters")
     return url
 
 
