@@ -43,10 +43,11 @@ def main() -> int:
         known = plan(args.corpus, scratch)
         if unknown := set(args.only) - known.keys():
             parser.error(f"{', '.join(unknown)}: unknown, or needs --corpus; there are {', '.join(known)}")
-        for name in args.only or known:
+        chosen = args.only or known
+        if {"aws-calls", "cold-start"}.intersection(chosen):
+            subprocess.run(["make", "build"], check=True, stdout=subprocess.DEVNULL)
+        for name in chosen:
             print(f"\n## {name}", flush=True)
-            if name == "cold-start":
-                subprocess.run(["make", "build"], check=True, stdout=subprocess.DEVNULL)
             module, *words = map(str, known[name])
             if subprocess.call([sys.executable, "-m", f"benchmarks.{module}", *words], env=QUIET_ENVIRONMENT):
                 failed.append(name)
