@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from pagelake.extract.worker import ExtractWorker
     from pagelake.fetch.worker import FetchWorker
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_CORES = os.process_cpu_count() or 1
 _AT_ONCE: dict[QueueName, int] = {"urls": 1, "fetch": 512, "render": 8, "extract": min(_CORES, 8), "model": 4}
 # Another extractor takes as long to start as several bundles take to extract, and fetching needs a core.
 _BACKLOG = 6

@@ -54,7 +54,7 @@ def restore_work(
     in_time = takewhile(lambda _: ports.now() <= deadline, list_work(ports.state, job_id))
     waiting = (work for work in in_time if work.value["body"] and is_lost(work))
     lost, sent = islice(waiting, limit), 0
-    while batch := list(islice(lost, 500)):
+    for batch in batched(lost, 500, strict=False):
         messages: dict[QueueName, list[str]] = defaultdict(list)
         for work in batch:
             if (key := bundle_of(work.key)) and not ports.objects.exists(key):
