@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.lake import page
 from tests.support.site import Reply, Site
 
@@ -61,6 +63,26 @@ def test_permanent_redirects_in_a_ring_end_as_a_failure(fetching):
     with Site({"/a": redirect("/b", 301), "/b": redirect("/a", 301)}) as site:
         captures = fetching.run([site.url("/a")], site.origin)
     assert (captures["/b"].outcome, captures["/b"].reason) == ("failed", "redirect loop")
+
+
+@pytest.mark.parametrize(
+    ("ring", "listed"), [("ab", "ab"), ("abc", "cba"), ("abc", "ab"), ("abcdefghijklm",) * 2]
+)
+def test_a_ring_fails_although_the_job_has_its_urls_already(fetching, ring, listed):
+    pages = {f"/{name}": redirect(f"/{ring[at - len(ring) + 1]}", 301) for at, name in enumerate(ring)}
+    with Site(pages) as site:
+        captures = fetching.run([site.url(f"/{name}") for name in listed], site.origin)
+    (reason,) = [each.reason for each in captures.values() if each.outcome == "failed"]
+    assert reason == ("redirect loop" if len(ring) < 10 else "too many redirects: more than 10")
+    assert sorted(site.paths) == sorted(pages)
+
+
+def test_a_redirect_that_the_site_has_since_turned_round_is_no_ring(fetching):
+    with Site() as site:
+        for old, new in ("ab", "ba"):
+            site.pages = {f"/{old}": redirect(f"/{new}", 301), f"/{new}": page("Here")}
+            captures = fetching.run([site.url("/a"), site.url("/b")], site.origin)
+            assert (captures[f"/{old}"].outcome, captures[f"/{new}"].outcome) == ("skipped", "fetched")
 
 
 def test_a_redirect_that_only_adds_a_tracking_parameter_still_gives_the_page(fetching):

@@ -20,6 +20,7 @@ from pagelake.frontier.entry import Entry
 from pagelake.frontier.frontier import place_of
 from pagelake.frontier.jobs import add_note
 from pagelake.frontier.policy import Policy
+from pagelake.frontier.redirects import note_redirect
 from pagelake.ports import Ports
 from pagelake.raw.capture import Address, Capture
 
@@ -117,7 +118,12 @@ class Errands:
             await self._fall_back(Address(*entry.stored), capture)
         entry = self._follower.carried(entry, capture.final_url or entry.url)
         if visit.target:
-            return Outcome(capture, found=[self._policy.place(replace(visit.target, scope=entry.scope))])
+            target = self._policy.place(replace(visit.target, scope=entry.scope))
+            if fault := await offload(
+                self._ports, note_redirect, self._ports, capture.job_id, entry.url, target.url
+            ):
+                raise FetchError(fault, transient=False)
+            return Outcome(capture, found=[target])
         found = await self._crawl_on(entry, capture) if entry.crawl else []
         if capture.outcome == "fetched" and not capture.rendered and (entry.lane == "fetch" or entry.peek):
             capture.may_render = self._client.settings.render == "auto"

@@ -9,11 +9,10 @@ from pagelake.fetch.fetcher import Fetcher, FetchError, Response
 from pagelake.fetch.robots import Robots
 from pagelake.fetch.scope import Scope
 from pagelake.frontier.entry import Entry, url_key
+from pagelake.frontier.redirects import LOOP, MAX_REDIRECTS, TOO_MANY
 from pagelake.raw.capture import Capture
 from pagelake.raw.messages import page_headers
 from pagelake.raw.screening import PERMANENT_REDIRECTS, REDIRECTS, screen
-
-MAX_REDIRECTS = 10
 
 
 @dataclass(slots=True)
@@ -55,8 +54,8 @@ class Visit:
             # The target as the site spelled it, or a redirect that only adds a parameter would never end.
             url, cookies = location, cookies | response.cookies
             if asked.count((url, cookies)) > 1:
-                raise FetchError("redirect loop", transient=False)
-        raise FetchError(f"too many redirects: more than {MAX_REDIRECTS}", transient=False)
+                raise FetchError(LOOP, transient=False)
+        raise FetchError(TOO_MANY, transient=False)
 
     def _record(self, url: str, response: Response) -> None:
         capture = self.capture
@@ -77,7 +76,7 @@ class Visit:
         entry = self.entry
         via = [*(entry.via or ()), url_key(entry.url)]
         if url_key(target) in via:
-            raise FetchError("redirect loop", transient=False)
+            raise FetchError(LOOP, transient=False)
         self.capture.final_url = target
         carried = Entry(target, entry.kind, depth=entry.depth, context=entry.context, via=via, bare=bare)
         carried.again = entry.again if entry.kind == "sitemap" else ""
