@@ -1,6 +1,7 @@
 import gzip
 import io
 import os
+from compression import zstd
 
 import brotli
 import pytest
@@ -14,6 +15,7 @@ from pagelake.errors import PagelakeError
 from pagelake.local.laptop import local_ports
 from pagelake.raw.bundle import Bundle
 from pagelake.raw.capture import Capture
+from pagelake.raw.codings import decode
 from pagelake.raw.reader import read_bundle, read_capture
 
 HTML = b"<h1>Tea</h1>"
@@ -75,6 +77,7 @@ def foreign(compressed):
                 b"%x\r\n%s\r\n0\r\n\r\n" % (len(zipped), zipped),
             ),
             ({"Content-Encoding": "br"}, brotli.compress(HTML)),
+            ({"Content-Encoding": "zstd"}, zstd.compress(HTML[:9]) + zstd.compress(HTML[9:])),
             ({"Content-Encoding": "gzip", "Transfer-Encoding": "chunked"}, HTML),
         ]
     ):
@@ -97,7 +100,7 @@ def test_other_tools_files_are_read_and_addressed(make, tmp_path):
     objects.put("raw/x", data)
     found = list(read_bundle(io.BytesIO(data), "raw/x"))
     assert [(c.url, c.outcome, c.body) for _, c in found] == [
-        (f"http://a.example/{n}", "fetched", HTML) for n in range(4)
+        (f"http://a.example/{n}", "fetched", HTML) for n in range(5)
     ]
     assert all(read_capture(objects, address) == capture for address, capture in found)
 
@@ -123,3 +126,16 @@ def test_a_bundle_from_a_later_release_is_refused(monkeypatch):
     monkeypatch.setattr("pagelake.raw.bundle.FORMAT_VERSION", 2)
     with pytest.raises(PagelakeError, match="upgrade pagelake"):
         read(bundle_of(tea())[1])
+
+
+@pytest.mark.parametrize(
+    ("coding", "pack"), [("gzip", gzip.compress), ("br", brotli.compress), ("zstd", zstd.compress)]
+)
+def test_a_coded_body_is_whole_or_refused_and_a_bomb_stops_early(coding, pack):
+    packed = pack(HTML)
+    assert decode(packed, coding, 10**6) == HTML
+    with pytest.raises(ValueError, match="truncated"):
+        decode(packed[:-3], coding, 10**6)
+    with pytest.raises(ValueError, match="corrupt"):
+        decode(b"\xff" * 40, coding, 10**6)
+    assert 1000 < len(decode(pack(bytes(10**7)), coding, 1000)) < 10**5

@@ -4,7 +4,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import chain, islice, takewhile
+from itertools import batched, chain, islice, takewhile
 
 from pagelake.frontier.jobs import Job, has_ended, mark_ended, open_jobs
 from pagelake.frontier.work import bundle_of, list_work

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import batched
 
 from pagelake.catalog.snapshots import Snapshots
 from pagelake.errors import PagelakeError
@@ -43,7 +43,7 @@ def start_retry(deployment: Deployment, job: Job, include_gone: bool = True) -> 
     policy = Policy(job, Snapshots(ports).current(fresh=True).config)
     sql = f"SELECT page_url, context FROM pages WHERE job_id = {literal(job.id)} AND status = 'failed'"
     rows = stream_rows(deployment, sql if include_gone else f"{sql} AND effect <> 'remove'")
-    while batch := list(islice(rows, _BATCH)):
+    for batch in batched(rows, _BATCH, strict=False):
         failed = [Entry(row["page_url"], context=json.loads(row["context"]) or None) for row in batch]
         left = reopen_failed(ports, policy, failed)
         retry.left += left
