@@ -89,22 +89,44 @@ def winners(attempts):
     return {(each.url, each.job): each for each in sorted(done, key=lambda a: (a.status != 500, a.day))}
 
 
+def unmatched(records, others):
+    """Of (place, sku, price): equal records cancel out, earliest first."""
+    spare = Counter(each[1:] for each in others)
+    for each in sorted(records, key=lambda each: each[0]):
+        spare[each[1:]] -= 1
+        if spare[each[1:]] < 0:
+            yield each
+
+
 def differences(before, now):
-    """Equal records cancel out, earliest first, and the rest pair up by key in page order."""
+    """What does not cancel out pairs up by key in page order."""
 
     def keyed(records, others):
-        unmatched, seen = Counter(others), Counter()
-        for sku, price in records:
-            unmatched[sku, price] -= 1
-            if unmatched[sku, price] < 0:
-                seen[sku] += 1
-                yield (sku, seen[sku]), price
+        seen = Counter()
+        for _, sku, price in unmatched(records, others):
+            seen[sku] += 1
+            yield (sku, seen[sku]), price
 
     left, came = dict(keyed(before, now)), dict(keyed(now, before))
     for key in left.keys() | came.keys():
         old, new = left.get(key), came.get(key)
         change = "added" if old is None else "removed" if new is None else "changed"
         yield f"{change} {key[0]}={new or old} {old or ''}"
+
+
+def changes(fetches, table):
+    """A record that is missing waits while its key has more rejects than it had, unless that key arrives."""
+    before, rejected, waiting = [], Counter(), []
+    for fetch in fetches:
+        now = [(place, *record) for place, record in enumerate(fetch.valid(table))]
+        came = list(unmatched(now, before))
+        waiting += [(each, rejected[each[1]]) for each in unmatched(before, now)]
+        before, rejected = now, Counter(sku for sku, price in fetch.found(table) if price == "bad")
+        arrived = {sku for _, sku, _ in came}
+        held = [(each, had) for each, had in waiting if rejected[each[1]] > had and each[1] not in arrived]
+        left = [each for each, had in waiting if (each, had) not in held]
+        waiting = held
+        yield from ((fetch, change) for change in differences(left, came))
 
 
 def expected(attempts):
@@ -118,12 +140,10 @@ def expected(attempts):
             tables["rejects", *place, table] += len(fetch.found(table)) - len(fetch.valid(table))
     for table in TABLES:
         for url, fetches in by_url.items():
-            before, current = [], []
-            for fetch in (each for each in fetches if each.decides(table)):
-                now, place = fetch.valid(table), (url, fetch.job, fetch.day)
-                tables.update((f"{table}_changes", *place, each) for each in differences(before, now))
-                before, current = now, [(table, *place, f"{s}={p}") for s, p in now]
-            tables.update(current)
+            deciding = [each for each in fetches if each.decides(table)]
+            tables.update((f"{table}_changes", url, f.job, f.day, c) for f, c in changes(deciding, table))
+            for last in deciding[-1:]:
+                tables.update((table, url, last.job, last.day, f"{s}={p}") for s, p in last.valid(table))
     return +tables
 
 

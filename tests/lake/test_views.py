@@ -71,6 +71,63 @@ def test_without_a_key_records_that_only_move_are_no_change_and_the_rest_pair_up
     ]
 
 
+def later_changes(lake, days):
+    for day, listed in enumerate(days):
+        lake.land(page("1", str(day), day, items(each.split("=") for each in listed.split())))
+    return [" ".join(map(str, row)) for row in lake.rows(CHANGES) if row[0] != "0"]
+
+
+@pytest.mark.parametrize("key", [["sku"], []], ids=["with a key", "without"])
+@pytest.mark.parametrize(
+    ("days", "changes"),
+    [
+        (["a=1 b=2", "a=ask b=2"], []),
+        (["a=1 b=2", "a=ask b=2", "b=2 a=call", "a=1 b=2"], []),
+        (["a=1 b=2", "a=ask b=2", "a=3 b=2"], ["2 changed a 3 1"]),
+        (["a=1 b=2", "a=ask b=2", "b=2"], ["2 removed a 1 1"]),
+        (["a=1 b=2 c=3", "a=ask b=2", "a=1 b=2"], ["1 removed c 3 3"]),
+        (["a=1 b=2", "a=ask b=5", "a=1 b=5"], ["1 changed b 5 2"]),
+        (["a=1 b=2 c=ask", "b=2 c=ask", "b=2 c=3"], ["1 removed a 1 1", "2 added c 3 None"]),
+        (["a=1 b=2", "a=ask b=2", "a=1 b=ask", "a=1 b=2"], []),
+        (["a=1 b=2 c=3", "=1 b=2", "a=1 b=2"], ["1 removed c 3 3"]),
+    ],
+)
+def test_a_rejected_item_has_not_been_removed(tmp_path, key, days, changes):
+    lake = StoredLake(tmp_path, shop_files(schema=PRODUCT | {"x-key": key}))
+    assert later_changes(lake, days) == changes
+    lake.compact()
+    assert [" ".join(map(str, row)) for row in lake.rows(CHANGES) if row[0] != "0"] == changes
+
+
+def test_a_reject_that_says_little_holds_back_no_item_that_is_there(lake):
+    days = ["a=1 b=1 c=1", "=1 b=1 c=4", "=1 a=1 b=1 c=4", "a=1 b=1 c=4"]
+    assert later_changes(lake, days) == ["1 changed c 4 1"]
+
+
+@pytest.mark.parametrize(
+    ("field", "spellings"),
+    [
+        ({"type": "integer"}, ["No. 7", "7", "8"]),
+        ({"type": "string", "format": "uri"}, ["/a", "/a?utm_source=x", "/b"]),
+        ({"type": "string", "format": "date"}, ["2026-03-04", "4 March 2026", "2026-03-05"]),
+        (
+            {"type": "string", "format": "date-time"},
+            ["2026-03-04T10:00Z", "2026-03-04T11:00+01:00", "2026-03-04T12:00Z"],
+        ),
+    ],
+)
+def test_a_rejected_item_is_known_by_its_converted_key(tmp_path, field, spellings):
+    schema = PRODUCT | {"properties": PRODUCT["properties"] | {"sku": field}}
+    lake, (first, again, other) = StoredLake(tmp_path, shop_files(schema=schema)), spellings
+    for day, listed in enumerate(
+        [{first: 1, other: 2}, {again: "ask", other: 2}, {first: "ask"}, {other: 2}]
+    ):
+        lake.land(page("1", str(day), day, listed))
+    assert lake.rows("SELECT job_id, change, price FROM product_changes WHERE job_id <> '0'") == [
+        ("3", "removed", 1)
+    ]
+
+
 def test_only_the_documents_and_chunks_whose_text_changed_are_changes(tmp_path):
     steps = [{"kind": "extractor", "params": {"kind": kind}} for kind in ("markdown", "chunks")]
     lake = StoredLake(tmp_path, {"pagelake.json": {"pipelines": [{"steps": steps}]}})
@@ -131,7 +188,8 @@ def test_views_are_trino_sql_over_existing_columns_with_only_functions_that_athe
         qualify(tree, dialect="trino", schema=catalog)
         called = set(re.findall(r"(\w+)\(", view.sql.lower()))
         functions = {"row_number", "lag", "lead", "coalesce", "strpos", "max", "json_format"}
-        assert called <= functions | {"cast", "row", "array"}
+        functions |= {"min", "count", "least", "json_extract_scalar"}
+        assert called <= functions | {"cast", "try_cast", "row", "array"}
         sorted_by = {part.name for each in tree.find_all(exp.Window) for part in each.args["partition_by"]}
         columns = tables[view.table].columns if view.table in tables else ()
         assert not sorted_by & {column.name for column in columns if not isinstance(column.type, str)}

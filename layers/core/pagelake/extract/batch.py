@@ -119,10 +119,8 @@ def _records(extraction: Extraction) -> Iterator[tuple[str, Mapping[str, Any]]]:
         else:
             yield RECORDS, {"extractor": row.extractor, "record": row.record}
     for each in extraction.rejects:
-        yield (
-            REJECTS,
-            {"schema_id": each.schema, "record": each.record, "errors": each.errors, "kept": each.kept},
-        )
+        shown = {"schema_id": each.schema, "record": each.record, "errors": each.errors, "kept": each.kept}
+        yield REJECTS, shown | {"_identity": each.identity}
 
 
 def _capture_columns(capture: Capture, address: Address) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The output of extraction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -25,6 +25,8 @@ class Reject:
     schema: str | None
     kept: bool = False
     """The record still became a row, with null in place of the bad value."""
+    identity: Mapping[str, Any] | None = None
+    """If it did not: the converted fields that tell which item it is."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -90,7 +90,7 @@ def _define_views(connection: duckdb.DuckDBPyConnection, ports: Ports, lake: Pat
     runs = {segment.run for segment in segments if segment.tier == "recent"}
     known = list(views(tables, "duckdb", settled=len(runs) <= 1))
     wanted = [view for view in known if everything or view.name in words]
-    needed = {view.table for view in wanted} | {PAGES} if wanted else set()
+    needed = {table for view in wanted for table in (view.table, PAGES, *view.others)}
     connection.execute("ATTACH ':memory:' AS stored")
     for table in physical_tables(tables):
         if table.table in needed:

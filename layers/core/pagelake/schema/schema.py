@@ -74,6 +74,17 @@ class Schema:
             errors[MAX_ERRORS:] = [f"and {len(errors) - MAX_ERRORS} more"]
         return Checked(self._fill(converted) if whole else None, errors, lacking)
 
+    def salvage(
+        self,
+        record: Mapping[str, Any],
+        context: Mapping[str, Any],
+        base_url: str,
+        locale: str | None,
+        page_url: str,
+    ) -> dict[str, Any]:
+        """The fields of a rejected record that can be converted."""
+        return self._converter.fields_of(record, Reading(context, base_url, locale, [], page_url))[0]
+
 
 def _key_of(shape: Shape) -> tuple[str, ...]:
     given = shape.keywords.get("x-key", [])

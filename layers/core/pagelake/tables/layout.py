@@ -72,7 +72,9 @@ LINK_COLUMNS = _columns(_extraction="string", _segment="string")
 
 FIXED_TABLES = {
     RECORDS: Table(_columns(extractor="string", record="json")),
-    REJECTS: Table(_columns(schema_id="string", record="json", errors=ListOf("string"), kept="boolean")),
+    REJECTS: Table(
+        _columns(schema_id="string", record="json", errors=ListOf("string"), kept="boolean", _identity="json")
+    ),
 }
 
 USAGE = "model_usage"

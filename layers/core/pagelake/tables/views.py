@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from pagelake.schema.columns import Column, ColumnType, ListOf, Struct, duckdb_type
+from pagelake.schema.identity import can_identify
 from pagelake.tables import layout
 from pagelake.tables.layout import (
     FIXED_TABLES,
@@ -47,6 +48,8 @@ class View(NamedTuple):
     sql: str
     """A SELECT."""
     table: str
+    others: tuple[str, ...] = ()
+    """The tables that it reads besides its own and `pages`."""
 
 
 _USAGE = PhysicalTable(
@@ -76,13 +79,14 @@ def views(tables: Mapping[str, Table], dialect: Dialect, settled: bool = False) 
     yield View(
         PAGES, f"SELECT {_names(PAGE_COLUMNS)} FROM ({_winners(_both(PAGES, everything))}) AS p", PAGES
     )
-    yield View(REJECTS, _history(REJECTS, FIXED_TABLES[REJECTS]), REJECTS)
+    shown = tuple(column for column in FIXED_TABLES[REJECTS].columns if not column.name.startswith("_"))
+    yield View(REJECTS, _history(REJECTS, Table(shown)), REJECTS)
     yield View(layout.USAGE, _usage(), layout.USAGE)
     for name, table in {RECORDS: FIXED_TABLES[RECORDS], **tables}.items():
         yield View(name, _current(name, table, settled), name)
         yield View(f"{name}_history", _history(name, table), name)
         if name != RECORDS:
-            yield View(f"{name}_changes", _changes(name, table, dialect), name)
+            yield View(f"{name}_changes", _changes(name, table, dialect), name, (REJECTS,))
 
 
 def trino_type(type: ColumnType) -> str:
@@ -165,49 +169,116 @@ def _changes(name: str, table: Table, dialect: Dialect) -> str:
     between = f"PARTITION BY {_url_and(table.key, table, dialect)}, _gap"
     # Records with equal keys, or with none, pair up in the order of the page.
     numbered = (
-        f"SELECT *, row_number() OVER ({between}, _leaving ORDER BY row_index) AS _twin"
-        f" FROM ({_moves(name, table, dialect)}) AS r"
+        f"SELECT *, row_number() OVER ({between}, _leaving ORDER BY row_index, _step) AS _twin"
+        f" FROM ({_without_returns(name, table, dialect)}) AS r"
     )
     pair = f"OVER ({between}, _twin ORDER BY _leaving)"
     paired = (
         f"SELECT *, lead(_record) {pair} AS _before, lead(_leaving) {pair} AS _replaces,"
         f" row_number() {pair} AS _place FROM ({numbered}) AS r"
     )
-    when = ", ".join(f"CASE WHEN _leaving THEN _next_{c} ELSE {c} END AS {c}" for c in _OF_FETCH)
+    # An item that is still rejected leaves in a gap that no fetch ends yet, and so is not joined.
     return (
-        f"SELECT {_names(table.columns)}, page_url, page_host, {when}, row_index,"
+        f"SELECT {_names(table.columns, 'r.')}, r.page_url, r.page_host,"
+        f" {', '.join(f'p.{column}' for column in _OF_FETCH)}, r.row_index,"
         " CAST(CASE WHEN _leaving THEN 'removed' WHEN _replaces THEN 'changed' ELSE 'added' END AS varchar)"
         ' AS "change", CASE WHEN _leaving THEN _record ELSE _before END AS "previous"'
-        f" FROM ({paired}) AS r WHERE _place = 1"
+        f" FROM ({paired}) AS r JOIN ({_steps(name)}) AS p"
+        " ON r.page_host = p.page_host AND r.page_url = p.page_url AND r._gap = p._step WHERE _place = 1"
+    )
+
+
+def _steps(name: str) -> str:
+    """The fetches that decided the table, numbered for each URL. Gap N lies before step N."""
+    order = f"OVER (PARTITION BY {_URL} ORDER BY fetched_at, job_id)"
+    return (
+        f"SELECT *, row_number() {order} AS _step, lead(job_id) {order} IS NULL AS _latest"
+        f" {_deciding(name, _both(PAGES, _DECIDING))}"
     )
 
 
 def _moves(name: str, table: Table, dialect: Dialect) -> str:
     """A row arrives unless the fetch before has its like, and is `_leaving` unless the next one has."""
-    order = f"OVER (PARTITION BY {_URL} ORDER BY fetched_at, job_id)"
-    fetches = (
-        f"SELECT *, row_number() {order} AS _step, "
-        + ", ".join(f"lead({column}) {order} AS _next_{column}" for column in _OF_FETCH)
-        + f" {_deciding(name, _both(PAGES, _DECIDING))}"
-    )
-    alike = _url_and(dict.fromkeys(table.key + table.compared), table, dialect)
-    steps = ", _step" + "".join(f", _next_{column}" for column in _OF_FETCH)
+    alike = _alike(table, dialect)
     numbered = (
         f"SELECT *, row_number() OVER (PARTITION BY {alike}, _step ORDER BY row_index) AS _copy"
-        f" FROM ({_rows(table, _both(name), fetches, steps)}) AS r"
+        f" FROM ({_rows(table, _both(name), _steps(name), ', _step, _latest')}) AS r"
     )
     life = f"OVER (PARTITION BY {alike}, _copy ORDER BY _step)"
     followed = (
         f"SELECT *, coalesce(lag(_step) {life} = _step - 1, FALSE) AS _known,"
-        f" coalesce(lead(_step) {life} = _step + 1, FALSE) AS _stays FROM ({numbered}) AS r"
+        f" coalesce(lead(_step) {life} = _step + 1, _latest) AS _stays FROM ({numbered}) AS r"
+    )
+    return (
+        "SELECT *, CASE WHEN _leaving THEN _step + 1 ELSE _step END AS _due"
+        f" FROM ({followed}) AS r CROSS JOIN (VALUES (FALSE), (TRUE)) AS sides (_leaving)"
+        " WHERE CASE WHEN _leaving THEN NOT _stays ELSE NOT _known END"
+    )
+
+
+def _spells(name: str, table: Table, dialect: Dialect) -> str:
+    """Each run of steps in which one item was rejected, with the values by which it is known."""
+    identity = Table(tuple(c for c in FIXED_TABLES[REJECTS].columns if c.name == "_identity"))
+    ours = (
+        f"(SELECT * FROM {_both(REJECTS)} AS r WHERE schema_id = {literal(name)} AND _identity IS NOT NULL)"
+    )
+    numbered = (
+        f"SELECT *, row_number() OVER (PARTITION BY {_URL}, _identity, _step ORDER BY row_index) AS _copy"
+        f" FROM ({_rows(identity, ours, _steps(name), ', _step')}) AS r"
+    )
+    runs = (
+        f"SELECT *, _step - row_number() OVER (PARTITION BY {_URL}, _identity, _copy ORDER BY _step) AS _run"
+        f" FROM ({numbered}) AS r"
+    )
+    read, type_of = (
+        ("json_extract_scalar", trino_type) if dialect == "athena" else ("json_extract_string", duckdb_type)
+    )
+    values = "".join(
+        f", TRY_CAST({read}(_identity, '$.{c.name}') AS {type_of(c.type)}) AS {identifier(c.name)}"
+        for c in filter(can_identify, table.columns)
+    )
+    return (
+        f"SELECT {_URL}, min(_step) AS _first, max(_step) AS _last{values}"
+        f" FROM ({runs}) AS r GROUP BY {_URL}, _identity, _copy, _run"
+    )
+
+
+def _postponed(name: str, table: Table, dialect: Dialect) -> str:
+    """The moves, where a row whose item is rejected leaves only when that ends, or when it is valid again."""
+    names = (identifier(column.name) for column in filter(can_identify, table.columns))
+    is_same_item = "".join(f" AND (s.{each} IS NULL OR s.{each} = r.{each})" for each in names)
+    item = _url_and(table.key or table.compared, table, dialect)
+    back = (
+        f"min(CASE WHEN NOT _leaving THEN _due END) OVER (PARTITION BY {item}"
+        " ORDER BY _due DESC, _leaving ROWS UNBOUNDED PRECEDING)"
+    )
+    joined = (
+        f"SELECT r.*, coalesce(s._last + 1, _due) AS _end, row_number() OVER (PARTITION BY r.page_host,"
+        " r.page_url, _step, row_index, _leaving ORDER BY s._last DESC) AS _match"
+        f" FROM ({_moves(name, table, dialect)}) AS r LEFT JOIN ({_spells(name, table, dialect)}) AS s"
+        " ON r.page_host = s.page_host AND r.page_url = s.page_url AND r._due = s._first"
+        f" AND _leaving{is_same_item}"
+    )
+    return f"SELECT *, least(_end, coalesce({back}, _end)) AS _gap FROM ({joined}) AS r WHERE _match = 1"
+
+
+def _without_returns(name: str, table: Table, dialect: Dialect) -> str:
+    """An item that comes back from being rejected just as it was has not changed."""
+    alike = f"PARTITION BY {_alike(table, dialect)}, _gap"
+    counted = (
+        f"SELECT *, row_number() OVER ({alike}, _leaving ORDER BY row_index) AS _number,"
+        f" count(*) OVER ({alike}) - count(*) OVER ({alike}, _leaving) AS _opposite"
+        f" FROM ({_postponed(name, table, dialect)}) AS r"
     )
     struct = (trino_type if dialect == "athena" else duckdb_type)(Struct(table.columns))
     return (
-        f"SELECT *, CAST(ROW({_names(table.columns)}) AS {struct}) AS _record,"
-        " CASE WHEN _leaving THEN _step + 1 ELSE _step END AS _gap"
-        f" FROM ({followed}) AS r CROSS JOIN (VALUES (FALSE), (TRUE)) AS sides (_leaving)"
-        " WHERE CASE WHEN _leaving THEN _next_job_id IS NOT NULL AND NOT _stays ELSE NOT _known END"
+        f"SELECT *, CAST(ROW({_names(table.columns)}) AS {struct}) AS _record"
+        f" FROM ({counted}) AS r WHERE _number > _opposite"
     )
+
+
+def _alike(table: Table, dialect: Dialect) -> str:
+    return _url_and(dict.fromkeys(table.key + table.compared), table, dialect)
 
 
 def _url_and(names: Iterable[str], table: Table, dialect: Dialect) -> str:
