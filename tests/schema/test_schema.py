@@ -185,6 +185,16 @@ DOUBLING = {
         ({"properties": {"a": TEXT}, "required": ["b"]}, '"b" is required', ("required",)),
         ({"properties": {"a": {"required": True}}}, "list of names", ("properties", "a", "required")),
         ({"properties": {"a": TEXT}, "x-key": ["b"]}, 'x-key names "b"', ("x-key",)),
+        ({"properties": {"a": TEXT}, "x-volatile": ["b"]}, 'x-volatile names "b"', ("x-volatile",)),
+        ({"properties": {"a": {"x-volatile": True}}}, "as in [a]", ("properties", "a", "x-volatile")),
+        (
+            {"properties": {"a": {"items": {"x-key": "b"}}}},
+            "outermost",
+            ("properties", "a", "items", "x-key"),
+        ),
+        ({"properties": {"a": NUMBER}, "x-locale": "de-DE"}, "goes on a field", ("x-locale",)),
+        ({"properties": {"a": {"items": NUMBER, "x-unit": "days"}}}, "list's items", None),
+        ({"properties": {"a": {"items": {"x-context": "b"}}}}, "list itself", None),
         ({"properties": {"a": {"x-compute": "1"}}}, '"x-computed"', ("properties", "a", "x-compute")),
         ({"properties": {"a": {"x-computed": "b + 1"}}}, "undeclared", ("properties", "a", "x-computed")),
         (
@@ -214,6 +224,29 @@ def test_a_wrong_schema_is_refused_with_its_cause_and_place(body, message, path)
         Schema("sample", body)
     assert message in refusal.value.message
     assert path is None or refusal.value.path == path
+
+
+@pytest.mark.parametrize(
+    ("meant", "slips"),
+    [
+        ("x-volatile", "x-volatil x-volitile x-Volatile volatile x_volatile"),
+        ("x-key", "x-keys x-kye x-KEY X-Key x-primary-key x-primaryKey"),
+        ("x-timezone", "x-time-zone x-tz"),
+        ("x-format", "x-date-format x-fromat"),
+        ("x-transform", "x-transforms x-transformation"),
+        ("required", "x-required"),
+    ],
+)
+def test_a_slip_in_one_of_our_keywords_names_it(meant, slips):
+    for slip in slips.split():
+        with pytest.raises(Problem, match=f'did you mean "{meant}"'):
+            Schema("sample", {"properties": {"a": TEXT}, slip: ["a"]})
+
+
+def test_a_record_may_state_its_key_and_volatile_fields_behind_a_reference():
+    record = {"properties": {"a": TEXT, "b": TEXT}, "x-key": "a", "x-volatile": "b"}
+    schema = Schema("sample", {"$ref": "#/$defs/record", "$defs": {"record": record}})
+    assert (schema.key, schema.volatile) == (("a",), ("b",))
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,11 @@ def advance(ports: Ports) -> int:
             return advanced.generation
 
 
+def check_evolution(config: Config, ports: Ports) -> None:
+    """Raises the ConfigError that publishing would, if the stored tables cannot follow the schemas."""
+    evolved_tables(config, read_tables(ports.objects, read_head(ports)))
+
+
 def evolved_tables(config: Config, stored: Mapping[str, Table]) -> dict[str, Table]:
     """The lake's tables under this configuration. A table outlives its schema, and so do its types."""
     from pagelake.extraction.engine import Engine
@@ -60,9 +65,7 @@ def evolved_tables(config: Config, stored: Mapping[str, Table]) -> dict[str, Tab
         except IncompatibleError as error:
             faults.append(_refusal(config, name, error))
             continue
-        stated = schema.body.get("x-volatile")
-        volatile = stated if isinstance(stated, list) else [stated]
-        compared = tuple(column.name for column in schema.columns if column.name not in volatile)
+        compared = tuple(column.name for column in schema.columns if column.name not in schema.volatile)
         tables[name] = Table(columns, schema.key, compared, schema.columns)
     if faults:
         raise ConfigError("\n".join(faults))

@@ -1,5 +1,6 @@
 """Checks a schema's keywords and writes out its `$ref`s, within bounds and from its own text alone."""
 
+import re
 from typing import Any
 from urllib.parse import unquote
 
@@ -36,6 +37,7 @@ _ASSERTIONS = {
 }
 _OURS = {
     "x-key",
+    "x-volatile",
     "x-computed",
     "x-context",
     "x-from",
@@ -47,7 +49,15 @@ _OURS = {
 }
 _KEYWORDS = _ONE_SCHEMA | _SCHEMA_LIST | _SCHEMA_MAP | _DROPPED | _ANNOTATIONS | _ASSERTIONS | _OURS
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
-_MEANT_KEYWORDS = {"x-default": "default"} | {each.removeprefix("x-"): each for each in _OURS}
+# By their letters alone, without any x-.
+_MEANT_KEYWORDS = {
+    **{each.removeprefix("x-"): each for each in _OURS},
+    **dict.fromkeys(("primarykey", "uniquekey", "pk"), "x-key"),
+    **dict.fromkeys(("tz", "zone"), "x-timezone"),
+    "dateformat": "x-format",
+    "default": "default",
+    "required": "required",
+}
 _MEANT_TYPES = {
     **dict.fromkeys(("float", "double", "decimal", "money"), "number"),
     **dict.fromkeys(("datetime", "date-time", "timestamp"), "string with format: date-time"),
@@ -70,10 +80,18 @@ def resolve(body: dict[str, Any]) -> Subschema:
     return schema
 
 
+def foreign_keywords(body: dict[str, Any]) -> list[str]:
+    """The `x-` keywords of other tools, which have no effect here."""
+    resolver = _Resolver(body)
+    resolver.schema(body, (), ())
+    return sorted(resolver.keywords - _KEYWORDS)
+
+
 class _Resolver:
     def __init__(self, root: dict[str, Any]) -> None:
         self._root = root
         self._count = 0
+        self.keywords: set[str] = set()
 
     def schema(self, body: Any, path: Path, parents: tuple[Path, ...]) -> Any:
         if isinstance(body, bool):
@@ -87,6 +105,7 @@ class _Resolver:
         parents = (*parents, path)
         schema = Subschema()
         schema.path = path
+        self.keywords.update(body)
         for keyword, value in body.items():
             _check_keyword(str(keyword), path)
             if keyword not in _DROPPED:
@@ -157,8 +176,12 @@ def _check_keyword(keyword: str, path: Path) -> None:
     if keyword in _KEYWORDS:
         return
     foreign = keyword.startswith("x-")
-    candidates = _OURS if foreign else _KEYWORDS
-    meant = _MEANT_KEYWORDS.get(keyword) or nearest(keyword, candidates, 0.8 if foreign else 0.7)
+    letters = re.sub(r"^x[\W_]|[\W_]", "", keyword.lower())
+    meant = _MEANT_KEYWORDS.get(letters) or (
+        _MEANT_KEYWORDS.get(nearest(letters, _MEANT_KEYWORDS, 0.75) or "") or nearest(keyword, _OURS, 0.8)
+        if foreign
+        else nearest(keyword, _KEYWORDS, 0.7)
+    )
     if meant:
         raise Problem(f'unknown keyword "{keyword}"; did you mean "{meant}"?', (*path, keyword))
     if not foreign:

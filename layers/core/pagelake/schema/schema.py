@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pagelake.config.problems import Problem
 from pagelake.schema.columns import Column
 from pagelake.schema.names import check_table_name
+from pagelake.schema.placement import check_placement, named_fields
 from pagelake.schema.plain import plain_text
 from pagelake.schema.resolve import resolve
 from pagelake.schema.scalars import Reading
@@ -44,7 +45,8 @@ class Schema:
         self.builtin = builtin
         self.columns = tuple(Column(field, each.type) for field, each in shape.fields.items())
         self.required: tuple[str, ...] = tuple(dict.fromkeys(shape.keywords["required"]))
-        self.key = _key_of(shape)
+        check_placement(shape)
+        self.key, self.volatile = named_fields(shape, "x-key"), named_fields(shape, "x-volatile")
         self.reads_urls = _has_url(shape)
         self._converter = ObjectConverter(shape)
         self.strays = self._converter.strays
@@ -84,18 +86,6 @@ class Schema:
     ) -> dict[str, Any]:
         """The fields of a rejected record that can be converted."""
         return self._converter.fields_of(record, Reading(context, base_url, locale, [], page_url))[0]
-
-
-def _key_of(shape: Shape) -> tuple[str, ...]:
-    given = shape.keywords.get("x-key", [])
-    names = given if isinstance(given, list) else [given]
-    for name in names:
-        if not isinstance(name, str) or name not in shape.fields:
-            raise shape.problem("x-key", f'x-key names "{name}", which is none of {", ".join(shape.fields)}')
-    for name, field in shape.fields.items():
-        if "x-key" in field.keywords:
-            raise field.problem("x-key", f"x-key goes beside properties, as x-key: [{name}]")
-    return tuple(dict.fromkeys(names))
 
 
 def _has_url(shape: Shape) -> bool:
