@@ -143,6 +143,26 @@ def test_an_unmarked_earlier_price_on_every_page_is_never_taken_for_a_lower_new_
     assert plain_repair("price", template, lowered)[1] == [each.price for each in lowered]
 
 
+@pytest.mark.parametrize("stale", ["y7u8i", "price"])
+def test_a_sale_of_everything_that_only_a_linked_sheet_marks_never_gives_the_old_prices(stale):
+    cut = [replace(each, price=round(each.price * 0.8, 2)) for each in BEFORE]
+    template = f"<div><span class={stale}>${{was.price}}</span><span class=z5x6c>${{now.price}}</span></div>"
+    assert plain_repair("price", template, cut) == ("broken", [None] * len(cut))
+
+
+def test_a_repaired_price_is_ready_for_a_later_sale():
+    old, new = (
+        plain_pages(f"<h1>{{now.title}}</h1><p><b class={c}>${{now.price}}</b>", BEFORE)
+        for c in ("price", "cost")
+    )
+    _, extract = repaired(
+        {"fields": [{"name": "title", "css": "h1"}, {"name": "price", "css": ".price"}]}, old, new
+    )
+    assert (
+        extract(["<h1>Tea</h1><p><b class='cost cost-was'>$9.00</b><b class=cost>$7.00</b>"])[0]["price"] == 7
+    )
+
+
 def only(*names):
     return {"fields": [field for field in PRODUCT_MAP["fields"] if field["name"] in ("title", *names)]}
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pagelake import html
+from pagelake.extraction.maps.old_prices import is_struck
 from pagelake.html import Element, Node
 from pagelake.learn import json_paths, labels, parts, regions, sales
 from pagelake.learn.routes import Route, routes_to, surroundings, text_steps
@@ -45,7 +46,18 @@ def candidate_rules(target: Target, found: Sequence[tuple[Case, Sequence[Spot]]]
         for key, new in _rules_for(case.view, spots, target, telling).items():
             rule = rules.setdefault(key, new)
             rule.cost, rule.places = min(rule.cost, new.cost), rule.places | new.places
-    return sorted(rules.values(), key=lambda rule: (round(rule.cost, 2), len(repr(rule.way))))
+    ranked = sorted(rules.values(), key=_rank)
+    if (
+        sales.is_price(target.name, values)
+        and not target.many
+        and any(sales.is_on_sale(spot, case.view) for case, spots in found for spot in spots[:3])
+    ):
+        return sorted([*ranked, *sales.passing_over_struck(ranked)], key=_rank)
+    return ranked
+
+
+def _rank(rule: Rule) -> tuple[float, int]:
+    return round(rule.cost, 2), len(repr(rule.way))
 
 
 def _rules_for(
@@ -86,7 +98,7 @@ def _spot_cost(spot: Spot, view: View, target: Target) -> float:
     cost += 1.5 * regions.is_aside(spot.element, view.scope, target.name)
     cost += 1.2 * (not target.many and regions.is_on_card(spot.element, view.scope))
     cost += 0.7 * regions.is_hidden(spot.element, view.scope)
-    if regions.is_struck(spot.element, view.page.document) and not regions.names_former_value(target.name):
+    if is_struck(spot.element, view.visit()) and not regions.names_former_value(target.name):
         cost += 1.5
     return cost + 0.4 * (spot.element.tag == "title")
 

@@ -1,12 +1,10 @@
 """Signs that a place on a page holds a look-alike of the wanted value: another item's, or an earlier one."""
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import islice
 
-from pagelake.html import Document, Element, Node
-from pagelake.learn.names import classes_of
+from pagelake.extraction.maps.old_prices import FORMER_WORDS
+from pagelake.html import Element, Node
 from pagelake.learn.words import words_of
 
 _ASIDE_TAGS = ("nav", "aside", "footer", "select", "button")
@@ -14,10 +12,6 @@ _OTHERS_WORDS = words_of("related similar recommended recommendations suggested 
 _ASIDE_WORDS = _OTHERS_WORDS | words_of(
     "also carousel recent recently viewed sponsored ads advert promo breadcrumb breadcrumbs crumbs nav "
     "navigation menu footer cart basket popular trending popup modal share comments reviews"
-)
-_STRUCK_TAGS = ("del", "s", "strike")
-_FORMER_WORDS = words_of(
-    "old was former previous before original compare strike struck strikethrough crossed rrp"
 )
 
 
@@ -65,20 +59,8 @@ def is_hidden(element: Element, scope: object) -> bool:
     return any("display:none" in style for style in styles)
 
 
-def is_struck(element: Element, document: Document) -> bool:
-    """Whether it is shown crossed out, or is called a former value."""
-    crossed = _crossed_classes(document)
-    for distance, each in enumerate(lineage(element)[:4]):
-        marks = f"{each.attr('style')} {each.attr('class')}"
-        if each.tag in _STRUCK_TAGS or "line-through" in marks or crossed.intersection(classes_of(each)):
-            return True
-        if distance < 2 and _words(each) & _FORMER_WORDS and not _words(each) & {"has", "with"}:
-            return True
-    return False
-
-
 def names_former_value(text: str) -> bool:
-    return bool(words_of(text) & (_FORMER_WORDS | {"list", "regular", "msrp"}))
+    return bool(words_of(text) & (FORMER_WORDS | {"list", "regular", "msrp"}))
 
 
 def twins_around(element: Element, scope: object) -> int:
@@ -120,15 +102,3 @@ def _contents(block: Element) -> list[tuple[str, str]]:
 
 def _words(element: Element) -> frozenset[str]:
     return words_of(f"{element.attr('id') or ''} {element.attr('class') or ''}")
-
-
-@lru_cache(maxsize=8)
-def _crossed_classes(document: Document) -> frozenset[str]:
-    """The classes that the page's own style sheets strike through."""
-    classes = set()
-    for style in document.select("style"):
-        for block in style.text.split("}"):
-            if "line-through" in block and "{" in block:
-                selectors = block.rsplit("{", 2)[-2]
-                classes.update(re.findall(r"\.([\w-]+)\s*(?:,|$)", selectors))
-    return frozenset(classes)

@@ -45,7 +45,7 @@ def learn_value(target: Target, examples: Examples) -> Outcome:
     if not rules:
         return Outcome([], missing or "no rule gives its value on every example and nothing else")
     if sales.is_price(target.name, scalars_in([case.wanted for case in cases])):
-        rules = [sales.guarded(rule, cases) for rule in rules]
+        rules = sales.guarded(rules, [case.view for case in cases])
     if unfound:
         return Outcome(rules, f"learned from the other examples, since {missing}")
     if gaps := [case for case in cases if case.wanted and first_value(rules, case.view) is None]:

@@ -10,10 +10,11 @@ from pagelake.config.strict import validated
 from pagelake.extraction.maps import steps
 from pagelake.extraction.maps.compiled import CompiledMap
 from pagelake.extraction.maps.fields import Attempt, Field, Object, Rooted, Value, Values
-from pagelake.extraction.maps.lookups import Lookup, Selected
+from pagelake.extraction.maps.lookups import Labelled, Lookup, Selected
 from pagelake.extraction.maps.model import Item, Map, MapField, Root, Way
 from pagelake.extraction.maps.rows import prepare_rows
 from pagelake.extraction.maps.sources import Use, lookups_of, roots_of, stated
+from pagelake.extraction.maps.unless import Screened
 from pagelake.extraction.maps.visit import PAGE, Visit
 
 if TYPE_CHECKING:
@@ -140,6 +141,11 @@ def _value(item: Item, setting: _Setting) -> Value:
 
 def _attempts(way: Way, item: Item, setting: _Setting) -> list[Attempt]:
     lookups = lookups_of(way, Use(setting.in_json, spread=item.all, resolves=way.absolute is not False))
+    if way.unless:
+        if not all(isinstance(each, Selected | Labelled) for each in lookups):
+            raise Problem("unless goes with css, xpath or label", ("unless",))
+        reads_text = not (way.attribute or way.accessor or way.source)
+        lookups = [Screened(each, way.unless, item.all, reads_text) for each in lookups]
     refinements = steps.steps_of(way, item.all)
     if item.type:
         refinements.append(steps.conversion(item.type, setting.locale))

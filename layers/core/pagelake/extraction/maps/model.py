@@ -23,6 +23,7 @@ def _one_or_many(model: Any) -> BeforeValidator:
 
 
 Texts = Annotated[tuple[str, ...], _one_or_many(str)]
+Doubt = Literal["struck", "rivalled"]
 
 
 class Accessor(Section):
@@ -125,6 +126,8 @@ class Way(Place):
     accessor: ShortAccessor | None = None
     regex: Annotated[Regex, _short("pattern", Regex)] | None = None
     """Keeps a part of each match. A match that it does not fit counts as empty."""
+    unless: Annotated[tuple[Doubt, ...], _one_or_many(Doubt)] = ()
+    """For a price. `struck` passes over an old one, and `rivalled` gives nothing where it may be old."""
     absolute: bool | None = None
     """Resolve the value as a link. Without it, only `href` and `src` are."""
     transform: Literal["lowercase", "uppercase", "strip"] | None = None

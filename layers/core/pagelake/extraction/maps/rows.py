@@ -6,6 +6,7 @@ from typing import Any
 from pagelake.config.wording import unknown
 from pagelake.extraction.maps.fields import Field, Object, Rooted, Value, Values
 from pagelake.extraction.maps.lookups import Labelled, Selected
+from pagelake.extraction.maps.unless import unscreened
 from pagelake.extraction.maps.visit import Visit
 
 
@@ -32,7 +33,7 @@ def prepare_rows(top: Object, path: str) -> list[str]:
 
 def _may_give_list(value: Value) -> bool:
     return isinstance(value, Values) or not all(
-        isinstance(each.lookup, Selected | Labelled) for each in value.attempts
+        isinstance(unscreened(each.lookup), Selected | Labelled) for each in value.attempts
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+from pagelake.extraction.maps.old_prices import AMOUNT, amounts_beside, size_of
 from pagelake.extraction.maps.steps import conversion
 from pagelake.learn import regions
 from pagelake.learn.candidates import candidate_rules
@@ -120,8 +121,19 @@ def settle_expectations(evidence: Sequence[Evidence], reads_former: bool) -> lis
             _read_neighbours(each)
     if 2 * sum(each.is_crowded for each in evidence) > len(evidence):
         for each in evidence:
-            each.newcomers = ()  # what every page shows beside the value is another field
+            # What every page shows beside the value is another field, unless a sale has cut every price.
+            each.newcomers = [value for value in each.newcomers if _undercuts(each, value)]
     return witnesses
+
+
+def _undercuts(each: Evidence, value: Any) -> bool:
+    """Whether it is a lower amount beside the earlier one, with no word to say that it is something else."""
+    for spot in each.spots(each.previous):
+        if spot.first_node and (own := AMOUNT.search(spot.text)):
+            lower = (text for _, text in amounts_beside(spot.first_node) if size_of(text) < size_of(own[0]))
+            if any(is_same(value, each.converted(text)) or text in str(value) for text in lower):
+                return True
+    return False
 
 
 def _follow_into_margin(evidence: Sequence[Evidence]) -> None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from json import dumps, loads
 from typing import Any, NamedTuple
 
+from pagelake.learn import sales
 from pagelake.learn.lists import candidate_roots, item_views
 from pagelake.learn.repair.evidence import Evidence
 from pagelake.learn.repair.verdict import LEAST_AGREEMENT, LEAST_HELD_OUT, Verdict, decide
@@ -86,7 +87,10 @@ class Mender:
         if verdict.status != "repaired":
             return None if verdict.misleads else written
         # The schema does the converting, unless the map did before.
-        new = written_field(Target(name, None, many), verdict.rules)
+        rules = verdict.rules
+        if sales.is_price(name, scalars_in(previous)):
+            rules = sales.guarded(rules, [pair.new for pair in pairs])
+        new = written_field(Target(name, None, many), rules)
         hints = {key: written[key] for key in ("locale", "format") if key in written and key not in new}
         return new | {key: written[key] for key in _KEPT_KEYS if key in written} | hints
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from pagelake import html
+from pagelake.extraction.maps.old_prices import is_struck
 from pagelake.learn import regions
 from pagelake.learn.names import classes_of
 from pagelake.learn.spots import Spot
@@ -44,7 +45,7 @@ def place_of(spot: Spot, view: View, field: str) -> Place:
     is_called_former = any(
         len(words_of(text)) <= 2 and regions.names_former_value(text) for text in (inline, label)
     )
-    is_former = is_called_former or regions.is_struck(spot.element, view.page.document)
+    is_former = is_called_former or is_struck(spot.element, view.visit())
     return Place(
         marks=tuple((each.tag, frozenset(classes_of(each))) for each in chain),
         label=label,
