@@ -148,3 +148,19 @@ def test_an_expected_accent_may_be_composed_either_way(write, cli):
         }
     )
     assert cli("check").code == 0
+
+
+def test_check_names_the_keywords_of_other_tools(cli, write):
+    write({"schemas/a.yaml": "properties: {b: {type: string, x-order: 1, x-go-name: B, x-nullable: true}}"})
+    ran = cli("check")
+    assert ran.code == 0 and "without effect: x-go-name, x-nullable, x-order" in ran.err
+
+
+def test_check_foresees_a_change_that_the_lakes_table_cannot_follow(cli, starter):
+    assert (
+        cli("import", "maps/shop.example/lamp.html", "--base-url", "https://shop.example/products/").code == 0
+    )
+    edit("schemas/product.yaml", "type: number", "type: integer")
+    ran = cli("check")
+    assert ran.code == 2 and ran.err == cli("reprocess").err and "from number to integer" in ran.err
+    assert cli("check", "--lake", "elsewhere").code == 0 and not Path("elsewhere").exists()

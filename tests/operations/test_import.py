@@ -8,6 +8,7 @@ import pytest
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+import pagelake
 from pagelake.local.laptop import local_ports
 from pagelake.operations.importing import storing
 from pagelake.operations.importing.files import find_files
@@ -126,6 +127,33 @@ def test_files_put_under_raw_by_hand_are_noticed_and_read_once(shop):
     assert "has been read" in shop.cli("import").err
     shutil.rmtree(shop.path / "raw/old")
     assert "no longer stored" in shop.cli("show", "shop.example/a", "--raw").err
+
+
+@pytest.mark.parametrize("command", ["run", "reprocess", "reprocess --host 127.0.0.1", "Python"])
+def test_the_next_job_reads_a_file_put_under_raw_and_again_if_it_has_grown(shop, site, command):
+    def next_job():
+        if command == "Python":
+            pagelake.run(site.url(), config=shop.config, lake=shop.path, allow_private=True)
+        else:
+            assert (shop.run(site.url()) if command == "run" else shop.cli(*command.split())).code == 0
+
+    site.pages["/"] = page("Ours")
+    shop.run(site.url())
+    for records in ([("a", 1, "A")], [("a", 1, "A"), ("b", 1, "B")]):
+        write(shop.path, {"raw/theirs.warc.gz": warc(*records)})
+        next_job()
+        assert shop.titles() == [title for *_, title in records]
+    assert "not yet read" not in shop.cli("status").err
+    assert "Found" not in shop.run(site.url()).err
+    assert shop.column(HISTORY) == ["A", "B"]
+
+
+def test_a_bad_file_under_raw_is_reported_but_is_not_the_runs_fault(shop, site):
+    site.pages["/"] = page("Ours")
+    write(shop.path, {"raw/notes.txt": "Hello"})
+    result = shop.run(site.url())
+    assert result.code == 0 and "Found raw/notes.txt" in result.err and "not a WARC file" in result.err
+    assert "Kind: fetch" in shop.cli("status").out
 
 
 @pytest.mark.parametrize(

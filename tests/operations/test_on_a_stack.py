@@ -40,16 +40,27 @@ def test_status_retry_show_and_report(remote, site):
     site.pages["/b"] = page("B")
     dead_letters = remote.stack.output("UrlsDeadLetters")
     boto3.client("sqs").send_message(QueueUrl=dead_letters, MessageBody=site.url("/dead"))
+    assert "Dead letters, of all jobs: 1 (urls 1)" in remote.cli("status").out
+    assert "Dead letters" in remote.cli("status", "unheard-of").err
+    assert json.loads(remote.cli("status", "--json").out)["dead_letters"] == {"urls": 1}
     retried = remote.cli("retry")
     assert retried.code == 0 and "returned to their queues: 1." in retried.err
     remote.stack.settle()
     assert {"A", "B", "Dead"} <= set(remote.titles())
+    assert "Dead letters" not in remote.cli("status").out
 
     assert '{"title":"B"}' in remote.cli("show", site.url("/b")).out
     assert "Rejects: 1" in remote.cli("show", site.url("/c")).out
     assert remote.cli("show", site.url("/b"), "--raw").out == page("B")
     report = remote.cli("report", json.loads(before.out)["job_id"][:-2])
     assert "<polyline" in report.out and "The record was dropped" in report.out, report.err
+
+
+def test_check_holds_a_folder_against_the_stacks_tables(remote):
+    assert remote.cli("check").out.startswith("ok: 1 host file, 1 schema")
+    remote.write("schemas/item.yaml", TITLE_SCHEMA.replace("string", "integer"))
+    refused = remote.cli("check", remote.config)
+    assert refused.code == 2 and 'changes "title" from string to integer' in refused.err
 
 
 def test_cancel(remote, site):

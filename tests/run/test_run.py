@@ -135,6 +135,13 @@ def test_an_interrupted_run_says_how_to_resume_and_keeps_its_pages(lake, sent):
     assert lake.column("SELECT count(*) FROM item_history GROUP BY job_id") == [2, 2]
 
 
+@pytest.mark.parametrize(("command", "code"), [("run https://shop.example/", 1), ("check", 130)])
+def test_ctrl_c_before_there_is_a_job_is_said_too(lake, monkeypatch, command, code):
+    monkeypatch.setattr("pagelake.config.config.Config.load", lambda *_: signal.raise_signal(signal.SIGINT))
+    result = lake.map_titles().cli(*command.split())
+    assert result.code == code and result.err.startswith("pagelake: Interrupted.")
+
+
 def test_a_full_disk_stops_the_run_and_loses_nothing(lake, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")

@@ -1,7 +1,6 @@
 """pagelake from Python: compile a map, extract a page, run a job, query the tables."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -129,7 +128,7 @@ def run(
 ) -> Summary:
     """Run a new job to its end. `options` are a job message's: depth, max_pages, render, rate and so on."""
     from pagelake.config.job_options import JobOptions
-    from pagelake.operations.run import start_job
+    from pagelake.operations.run import start_run
     from pagelake.operations.summary import summarise
 
     with Document("run", options).checking():
@@ -137,9 +136,11 @@ def run(
     deployment = open_deployment(
         Path(config), Path(lake), stack, create=True, allow_private=allow_private, extractors=1
     )
-    job = start_job(deployment, urls=[urls] if isinstance(urls, str) else list(urls), options=checked)
-    _outside_event_loop(partial(deployment.work, job.id, lambda: None))
-    return summarise(deployment, job.id)
+    listed = [urls] if isinstance(urls, str) else list(urls)
+    started = start_run(deployment, listed, options=checked, resume_within=0)
+    _outside_event_loop(started.work)
+    started.finish()
+    return summarise(deployment, started.job.id)
 
 
 def query(sql: str, *, lake: Location = "lake", stack: str | None = None) -> pyarrow.Table:

@@ -159,5 +159,8 @@ class Deployment(Protocol):
     def work(self, job_id: str, on_tick: Callable[[], None]) -> None:
         """Return when the job has ended, calling `on_tick` meanwhile. A laptop works; a stack waits."""
 
+    def dead_letters(self) -> dict[str, int]:
+        """About how many each queue has, of all jobs. Queues with none are left out."""
+
     def redrive(self) -> int:
         """Return dead letters to their queues, and count them."""

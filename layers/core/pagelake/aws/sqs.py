@@ -57,6 +57,13 @@ def _escaped(body: str) -> str:
     return body.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff") if body.startswith("{") else body
 
 
+def count_messages(sqs: Service, queue: str) -> int:
+    """Those that someone is looking at, as in the console, count too."""
+    names = ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"]
+    counts = sqs.call("get_queue_attributes", QueueUrl=queue, AttributeNames=names)["Attributes"]
+    return sum(int(counts[name]) for name in names)
+
+
 def redrive(sqs: Service, dead_letters: str, queue: str) -> int:
     """Move every dead letter back. SQS's own move task would give each a new id, and so a new job."""
     moved = 0

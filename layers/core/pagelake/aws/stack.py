@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagelake.aws.athena import Athena
 from pagelake.aws.clients import AwsError, Clients, in_parallel
 from pagelake.aws.resources import QUEUES, Resources, own_outputs
-from pagelake.aws.sqs import redrive
+from pagelake.aws.sqs import count_messages, redrive
 from pagelake.aws.uploads import LEASE_SECONDS, Uploads, Verdict
 from pagelake.catalog.snapshots import CACHE_SECONDS
 from pagelake.errors import ConfigError, PagelakeError, UsageError
@@ -72,13 +72,18 @@ class Stack:
             on_tick()
             time.sleep(pause)
 
+    def dead_letters(self) -> dict[str, int]:
+        counts = in_parallel(lambda name: count_messages(self.clients.sqs, self._dead_queue(name)), QUEUES)
+        return {name: count for name, count in zip(QUEUES, counts, strict=True) if count}
+
     def redrive(self) -> int:
         def redrive_one(name: str) -> int:
-            return redrive(
-                self.clients.sqs, self._outputs[f"{name.title()}DeadLetters"], self.resources.queues[name]
-            )
+            return redrive(self.clients.sqs, self._dead_queue(name), self.resources.queues[name])
 
         return sum(in_parallel(redrive_one, QUEUES))
+
+    def _dead_queue(self, name: str) -> str:
+        return self._outputs[f"{name.title()}DeadLetters"]
 
     def _await_verdict(self) -> Verdict:
         """What the catalog makes of the bucket as it is now, once every worker can have seen it."""

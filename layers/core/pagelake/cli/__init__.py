@@ -51,8 +51,8 @@ def program() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    args = _parser(arguments).parse_args(arguments)
     try:
+        args = _parser(arguments).parse_args(arguments)
         code: int = args.run(args)
         sys.stdout.flush()
     except PagelakeError as error:
@@ -66,6 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"pagelake: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        print("pagelake: Interrupted.", file=sys.stderr)
         return 130
     return code
 

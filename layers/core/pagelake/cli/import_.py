@@ -10,7 +10,7 @@ from pagelake.frontier.jobs import Job, has_ended, mark_ended
 from pagelake.operations.importing.files import Files, find_files
 from pagelake.operations.importing.sources import read_files
 from pagelake.operations.importing.storing import store_arrivals
-from pagelake.operations.importing.strays import adopt, find_strays
+from pagelake.operations.importing.strays import adopt_strays
 from pagelake.operations.summary import summarise
 from pagelake.ports import Deployment
 
@@ -71,10 +71,9 @@ def _store(deployment: Deployment, files: Files, args: argparse.Namespace) -> li
 
 
 def _adopt(deployment: Deployment) -> list[Job]:
-    jobs = {job.id: job for job in (adopt(deployment.ports, key) for key in find_strays(deployment))}
-    if not jobs:
+    if not (jobs := adopt_strays(deployment)):
         say("Every file under raw/ has been read. To import others, name them.")
-    return list(jobs.values())
+    return jobs
 
 
 def _base(text: str) -> str:

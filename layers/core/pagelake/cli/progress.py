@@ -4,13 +4,14 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from pagelake.errors import PagelakeError
+from pagelake.frontier.jobs import Job
 from pagelake.frontier.tally import read_tally
-from pagelake.operations.summary import Summary
+from pagelake.operations.summary import Summary, summarise
 from pagelake.ports import Deployment
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _LOG_SECONDS = 30
 _MOST_PROBLEMS = 20
+_MOST_IMPORTS = 5
 
 
 @contextmanager
@@ -116,6 +118,15 @@ def summary_lines(summary: Summary) -> Iterator[str]:
 def print_summary(summary: Summary) -> None:
     for line in summary_lines(summary):
         say(line)
+
+
+def print_imports(deployment: Deployment, jobs: Sequence[Job]) -> None:
+    """What came of the files that were found under raw/."""
+    for job in jobs[:_MOST_IMPORTS]:
+        say(f"Found {job.name}:")
+        print_summary(summarise(deployment, job.id))
+    if (more := len(jobs) - _MOST_IMPORTS) > 0:
+        say(f"Found {more:,} more under raw/; see `pagelake status --jobs {len(jobs) + 1}`.")
 
 
 def _counted(count: int, noun: str) -> str:

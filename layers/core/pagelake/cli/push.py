@@ -13,8 +13,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("push needs --stack NAME; a laptop reads its folder at every run")
     from pagelake.aws.stack import Stack
     from pagelake.catalog.check import check_config
-    from pagelake.catalog.publish import evolved_tables
-    from pagelake.catalog.store import read_head, read_tables
+    from pagelake.catalog.publish import check_evolution
     from pagelake.config.files import read_folder
 
     files = read_folder(args.config)
@@ -24,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     uploaded = stack.read_config()
     others = {name: data for name, data in uploaded.items() if name not in files}
     config = check_config(files if args.delete else others | files)
-    evolved_tables(config, read_tables(stack.ports.objects, read_head(stack.ports)))
+    check_evolution(config, stack.ports)
     stack.write_config(files, removed=others if args.delete else ())
     for name, data in files.items():
         if uploaded.get(name) != data:

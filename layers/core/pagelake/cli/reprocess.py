@@ -31,9 +31,11 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--since must be earlier than --until")
     deployment = open_deployment(args.config, args.lake, args.stack, extractors=2)
 
-    from pagelake.cli.attending import publish_if_given
+    from pagelake.cli.attending import attend, publish_if_given
+    from pagelake.cli.progress import print_imports
     from pagelake.extract.tasks import Selection
     from pagelake.model.usage import usage_lines
+    from pagelake.operations.importing.strays import adopt_strays
     from pagelake.operations.reprocess import outcomes, start_reprocess
 
     publish_if_given(deployment, args)
@@ -44,6 +46,11 @@ def run(args: argparse.Namespace) -> int:
     )
     started = start_reprocess(deployment, only)
     _work(deployment, started)
+    # Options find pages through the tables, which know nothing of a new file.
+    imports = [] if args.stack else adopt_strays(deployment)
+    for job in imports:
+        attend(deployment, job)
+    print_imports(deployment, imports)
     print(_summary(outcomes(deployment, started), started.generation), file=sys.stderr)
     for line in usage_lines(deployment.ports.state, started.job.id):
         print(f"Model: {line}", file=sys.stderr)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pagelake.deployment import open_deployment
-from pagelake.errors import UsageError
+from pagelake.errors import PagelakeError, UsageError
 from pagelake.ports import Deployment
 
 if TYPE_CHECKING:
@@ -49,12 +49,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _refuse_slips(args)
+    try:
+        return _run(args)
+    except KeyboardInterrupt:
+        raise PagelakeError("Interrupted. Nothing is lost. Run the same command to go on.") from None
+
+
+def _run(args: argparse.Namespace) -> int:
     deployment = open_deployment(
         args.config, args.lake, args.stack, create=True, allow_private=args.allow_private, extractors=1
     )
     deployment.publish_config()
 
-    from pagelake.cli.progress import print_summary, progress, resumable, say
+    from pagelake.cli.progress import print_imports, print_summary, progress, resumable, say
     from pagelake.operations.run import RESUME_SECONDS, start_run
     from pagelake.operations.summary import summarise
 
@@ -73,6 +80,7 @@ def run(args: argparse.Namespace) -> int:
         with progress(deployment, job_id) as on_tick:
             job_run.work(on_tick)
         summary = summarise(deployment, job_id)
+    print_imports(deployment, job_run.imports)
     print_summary(summary)
     job_run.finish()
     return summary.exit_code

@@ -39,15 +39,23 @@ def run(args: argparse.Namespace) -> int:
     deployment = open_deployment(args.config, args.lake, args.stack)
     # A stack hears of new files by itself, and listing its bucket would be slow.
     if not deployment.ports.remote and (strays := find_strays(deployment)):
-        say(
-            f"Files under raw/ not yet read: {len(strays):,}, e.g. {strays[0]}. `pagelake import` reads them."
-        )
-    job = find_job_with_pages(deployment, args.job)
+        advice = "The next `run`, `reprocess` or `import` reads them."
+        say(f"Files under raw/ not yet read: {len(strays):,}, e.g. {strays[0].key}. {advice}")
+    dead_letters = deployment.dead_letters()
+    try:
+        job = find_job_with_pages(deployment, args.job)
+    except UsageError:
+        # The job's own message may be among them.
+        for line in _dead_letter_lines(dead_letters):
+            say(line)
+        raise
     status = read_status(deployment, job, args.hosts, args.host and _host(args.host))
     jobs = latest_jobs(deployment.ports, args.jobs or (0 if args.job else 10))
     if args.format == "jsonl":
-        print(as_json(_data(status, args.hosts) | {"jobs": [_job_data(*each) for each in jobs]}))
+        of_lake = {"dead_letters": dead_letters, "jobs": [_job_data(*each) for each in jobs]}
+        print(as_json(_data(status, args.hosts) | of_lake))
     else:
+        print_lines(_dead_letter_lines(dead_letters))
         print_lines(_lines(status))
         print_lines(_job_lines(jobs) if len(jobs) > 1 or args.jobs else ())
     return status.exit_code
@@ -58,6 +66,13 @@ def _host(text: str) -> str:
         return urls.host_of(urls.from_user(text if "://" in text else f"https://{text.strip()}"))
     except urls.BadUrlError:
         raise UsageError(f'"{text}" is not a host name') from None
+
+
+def _dead_letter_lines(counts: dict[str, int]) -> Iterator[str]:
+    if counts:
+        queues = ", ".join(f"{queue} {count:,}" for queue, count in counts.items())
+        total = sum(counts.values())
+        yield f"Dead letters, of all jobs: {total:,} ({queues}). `pagelake retry` returns them."
 
 
 def _lines(status: Status) -> Iterator[str]:

@@ -116,6 +116,10 @@ class Config:
             self._by_file[file] = bare.under(file, content)
         return self._by_file[file]
 
+    def files_holding(self, text: str) -> list[str]:
+        """Without parsing those that were restored."""
+        return sorted(name for name, dumped in self._dumped_files().items() if text in dumped)
+
     def schema_body(self, name: str) -> dict[str, Any]:
         return _schema_file(self.document(self.schema_files[name]).data).body
 
@@ -129,8 +133,7 @@ class Config:
         return hashlib.sha256(self.dump()).hexdigest()
 
     def dump(self) -> bytes:
-        # Each file stays a string, so that restoring parses only those that get used.
-        files = {name: json.dumps(each.data) for name, each in self._documents.items()} | self._dumped
+        files = self._dumped_files()
         stored = {"format": FORMAT, "settings": self.settings_file, "schemas": self.schema_files}
         return json.dumps(stored | {"hosts": self._index.files, "files": files}, sort_keys=True).encode()
 
@@ -143,6 +146,10 @@ class Config:
         config.settings_file, config.schema_files = stored["settings"], stored["schemas"]
         config._index, config._dumped = HostIndex(stored["hosts"]), stored["files"]
         return config
+
+    def _dumped_files(self) -> dict[str, str]:
+        # Each file stays a string, so that restoring parses only those that get used.
+        return {name: json.dumps(each.data) for name, each in self._documents.items()} | self._dumped
 
     def _find_file(self, host: str) -> str | None:
         with suppress(ValueError):

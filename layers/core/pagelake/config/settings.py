@@ -28,9 +28,17 @@ def _single_line(value: str) -> str:
     return value
 
 
+def _sound_references(value: str) -> str:
+    for reference in re.findall(r"\$\{[^}]*\}?", value):
+        if not re.fullmatch(r"\$\{(env|secretsmanager):[^}\s]+\}", reference):
+            raise ValueError("a secret is referred to as ${env:NAME} or ${secretsmanager:ID}")
+    return value
+
+
 Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 Token = Annotated[str, AfterValidator(_token)]
 Line = Annotated[str, AfterValidator(_single_line)]
+Secret = Annotated[Line, AfterValidator(_sound_references)]
 
 _CREDENTIAL_HEADERS = {"authorization", "proxy-authorization"}
 
@@ -55,11 +63,11 @@ class FetchSettings(Strict):
     allow_private: bool = False
     """Let this host be a private, loopback or link-local address."""
     user_agent: Line = USER_AGENT
-    headers: dict[Token, Line] = Field(default_factory=dict)
+    headers: dict[Token, Secret] = Field(default_factory=dict)
     """Sent to this host only."""
-    cookies: dict[Token, Line] = Field(default_factory=dict)
+    cookies: dict[Token, Secret] = Field(default_factory=dict)
     """Sent to this host only."""
-    proxy: Line | None = None
+    proxy: Secret | None = None
     """An HTTP proxy's URL."""
     wait_for: str | None = None
     """Rendering: a CSS selector or XPath to wait for."""

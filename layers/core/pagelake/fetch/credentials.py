@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote
 
+from pagelake.config.references import REFERENCE
 from pagelake.config.settings import FetchSettings
 from pagelake.fetch.fetcher import Response
 
-_REFERENCE = re.compile(r"\$\{([^}]*)\}")
 _REDACTED = "[secret]"
 # Anything shorter would also match a page's ordinary text.
 _SHORTEST_REDACTED = 6
@@ -20,7 +20,7 @@ class Credentials:
         self.headers = {name.title(): self._fill(value) for name, value in settings.headers.items()}
         self.cookies = {name: self._fill(value) for name, value in settings.cookies.items()}
         proxy = settings.proxy
-        self.proxy = proxy and self._fill(proxy, in_url=not _REFERENCE.fullmatch(proxy))
+        self.proxy = proxy and self._fill(proxy, in_url=not REFERENCE.fullmatch(proxy))
 
     def redact(self, text: str) -> str:
         for secret in self._secrets:
@@ -41,4 +41,4 @@ class Credentials:
                 self._secrets |= {secret, quote(secret, safe="")}
             return quote(secret, safe="") if in_url else secret
 
-        return _REFERENCE.sub(value_of, text)
+        return REFERENCE.sub(value_of, text)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from pagelake import html, urls
 from pagelake.config.config import Config
+from pagelake.config.references import check_secrets
 from pagelake.errors import UsageError
 from pagelake.fetch.client import HostClient
 from pagelake.fetch.fetcher import Fetcher, FetchError
@@ -58,7 +59,9 @@ def fetch_pages(
             errand = _Errand(policy, guard, closing.push_async_callback)
             return [await errand.fetch(url, needs_browser) for url in wanted]
 
-    return asyncio.run(fetch_all([_checked(address) for address in addresses]))
+    wanted = [_checked(address) for address in addresses]
+    check_secrets(config, read_environment, map(urls.host_of, wanted))
+    return asyncio.run(fetch_all(wanted))
 
 
 def _checked(address: str) -> str:

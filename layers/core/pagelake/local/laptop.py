@@ -36,6 +36,10 @@ def local_ports(lake: Path, queues: Queues | None = None) -> Ports:
     return Ports(objects, state, sent, read_environment, owner.name, owner.is_alive)
 
 
+def is_lake(folder: Path) -> bool:
+    return any((folder / part).is_dir() for part in ("state", "raw"))
+
+
 class Laptop:
     def __init__(
         self,
@@ -46,7 +50,7 @@ class Laptop:
         allow_private: bool = False,
         extractors: int = 0,
     ) -> None:
-        if not create and not any((lake / part).is_dir() for part in ("state", "raw")):
+        if not create and not is_lake(lake):
             raise UsageError(
                 f"there is no lake in {lake}: start one with `pagelake run`, or name it with --lake"
             )
@@ -102,8 +106,11 @@ class Laptop:
             while self._spare_extractors:
                 self._spare_extractors.pop().close()
 
+    def dead_letters(self) -> dict[str, int]:
+        """A laptop has none: what fails there stays open work, which `work` takes up."""
+        return {}
+
     def redrive(self) -> int:
-        """A laptop has no dead letters: what fails there stays open work, which `work` takes up."""
         return 0
 
     def _new_extractor(self) -> ExtractWorker:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import batched
 
@@ -11,8 +12,10 @@ from pagelake.frontier.entry import Entry
 from pagelake.frontier.jobs import Job
 from pagelake.frontier.policy import Policy
 from pagelake.frontier.reopen import Unretried, reopen_failed
+from pagelake.frontier.work import list_work
 from pagelake.operations.finishing import resend_work
 from pagelake.operations.rows import stream_rows
+from pagelake.operations.run import check_job_secrets
 from pagelake.operations.standing import standing_of
 from pagelake.ports import Deployment
 from pagelake.tables.sql import literal
@@ -36,6 +39,8 @@ def start_retry(deployment: Deployment, job: Job, include_gone: bool = True) -> 
         raise PagelakeError(f"job {job.id} is still running; retry it when it has ended")
     if standing.state == "cancelling":
         raise PagelakeError(f"job {job.id} is being cancelled; `pagelake cancel {job.id}` sees that through")
+    if job.kind == "fetch" and not ports.remote:
+        check_job_secrets(ports, job.options, _hosts(deployment, job))
     retry = Retry(resumed=not standing.is_over)
     resend_work(ports, job.id)
     if job.kind != "fetch":
@@ -49,3 +54,12 @@ def start_retry(deployment: Deployment, job: Job, include_gone: bool = True) -> 
         retry.left += left
         retry.reopened += len(failed) - left.total()
     return retry
+
+
+def _hosts(deployment: Deployment, job: Job) -> Iterator[str]:
+    """Those with URLs that wait or have failed."""
+    for work in list_work(deployment.ports.state, job.id):
+        if work.value["queue"] in ("fetch", "render"):
+            yield work.key.partition("#")[2]
+    sql = f"SELECT DISTINCT page_host FROM pages WHERE job_id = {literal(job.id)} AND status = 'failed'"
+    yield from filter(None, (row["page_host"] for row in stream_rows(deployment, sql)))

@@ -4,17 +4,25 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from pagelake.catalog.snapshots import Snapshots
+from pagelake.config.formats import Manifest, Pipeline
+from pagelake.config.references import check_secrets
+from pagelake.config.strict import validated
 from pagelake.errors import UsageError
 from pagelake.frontier.jobs import Job, JobOptions, has_ended, load_job, new_job, new_job_id, reopen_job
 from pagelake.intake.lists import listed, read_list
 from pagelake.intake.messages import check_sizes
 from pagelake.intake.stage import add_urls, queue_lists
+from pagelake.operations.importing.strays import adopt_strays
 from pagelake.ports import Deployment, Item, Ports
+from pagelake.urls import host_of
 
 RESUME_SECONDS = 12 * 3600
 RUNS = "runs"
@@ -29,6 +37,8 @@ class Run:
     job: Job
     request: str
     resumed: bool = False
+    imports: Sequence[Job] = ()
+    """Of the files found under raw/, which are extracted along with it."""
     _noted_at: float = 0
 
     def work(self, on_tick: Callable[[], None] = lambda: None) -> None:
@@ -37,7 +47,8 @@ class Run:
                 self.note(queued=True)
             on_tick()
 
-        self.deployment.work(self.job.id, tick)
+        for job in (self.job, *self.imports):
+            self.deployment.work(job.id, tick)
 
     def finish(self) -> None:
         state = self.deployment.ports.state
@@ -85,12 +96,16 @@ def start_run(
         raise UsageError(f"{lists[0]} can be read only by a stack: use --stack, or download the file")
     deployment.publish_config()
     lists += [_store_list(ports, url_file)] if url_file else []
+    if not ports.remote:  # A stack's secrets are its functions' to read.
+        check_job_secrets(ports, options, _hosts(ports, urls, lists))
     request = hashlib.sha256(
         json.dumps([list(urls), lists, name, options.model_dump_json()]).encode()
     ).hexdigest()
     job, queued = _interrupted(ports, request, resume_within)
+    # Before the job is made, so that it stays the latest.
+    imports = [] if ports.remote else adopt_strays(deployment)
     run = Run(
-        deployment, job or Job(new_job_id(ports.now()), "fetch", ports.now()), request, resumed=bool(job)
+        deployment, job or Job(new_job_id(ports.now()), "fetch", ports.now()), request, bool(job), imports
     )
     run.note(queued)
     if not queued:
@@ -102,6 +117,21 @@ def start_run(
             reopen_job(ports, run.job.id)
         run.note(queued=True)
     return run
+
+
+def check_job_secrets(ports: Ports, options: JobOptions, hosts: Iterable[str]) -> None:
+    own: Sequence[Pipeline] = ()
+    with suppress(ValueError):  # Each page's row will say what is wrong with them.
+        own = validated(Manifest, {"pipelines": options.pipelines}).pipelines if options.pipelines else ()
+    check_secrets(Snapshots(ports).current().config, ports.read_secret, hosts, own)
+
+
+def _hosts(ports: Ports, urls: Sequence[str], lists: Sequence[str]) -> Iterator[str]:
+    yield from (host_of(each.url) for each in map(listed, urls) if not each.problem)
+    for key in lists:
+        # A list that is damaged further on gets its row from intake.
+        with ports.objects.open(key) as stream, suppress(UsageError, EOFError, OSError, zlib.error):
+            yield from (host_of(each.url) for each in read_list(stream) if not each.problem)
 
 
 def _interrupted(ports: Ports, request: str, within: float) -> tuple[Job | None, bool]:
