@@ -1,3 +1,4 @@
+import random
 import re
 from html import escape
 
@@ -241,6 +242,32 @@ def test_any_map_gives_back_what_was_planted_in_a_page(shape, data):
     markup, expected = planted(data.draw, shape, "f")
     compiled = compile_map({"fields": [{"name": "title", "css": "h1"}, field_for(shape, "f")]})
     assert compiled.records(page_of(f"<h1>T</h1>{markup}")) == [{"title": "T", "f": expected}]
+
+
+def test_each_row_of_a_long_list_is_what_its_item_gives_alone():
+    parts = [
+        "",
+        "",
+        "<b></b>",
+        "<b>x</b>",
+        "<i>1</i>",
+        "<u><i></i></u>",
+        "<u><i>2</i></u>",
+        "<a href=/x></a>",
+    ]
+    fields = [
+        {"name": "a", "css": "b", "fallback": [{"css": "a::attr(href)"}, {"constant": "none"}]},
+        {"name": "b", "css": "b", "first": True},
+        {"name": "c", "css": "u i", "all": True},
+        {"name": "d", "root": "u", "fields": [{"name": "n", "css": "i", "default": "0"}]},
+        {"name": "e", "within": "u", "css": "i", "regex": r"\d"},
+    ]
+    compiled = compile_map({"rows": "r", "fields": [{"name": "r", "root": "li", "fields": fields}]})
+    choose = random.Random(6)
+    items = [f"<li>{''.join(choose.choices(parts, k=2))}</li>" for _ in range(600)]
+    alone = [record for item in items for record in compiled.records(page_of(item))]
+    assert 200 < len(alone) < 500
+    assert compiled.records(page_of("".join(items))) == alone
 
 
 SCRAPS = st.sampled_from(

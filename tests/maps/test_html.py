@@ -1,10 +1,12 @@
 import codecs
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pagelake import html
+from pagelake.extraction.element_text import element_text
 
 
 @pytest.mark.parametrize(
@@ -69,6 +71,28 @@ def test_any_bytes_give_a_tree_whose_text_can_be_stored(body, charset):
 )
 def test_text_is_what_a_reader_sees(markup, text):
     assert html.text_of(html.parse_text(f"<div>{markup}</div>").select_one("div")) == text
+
+
+def seen(node):
+    """The rule for text, with no short cuts."""
+    text = ""
+    for child in node:
+        if isinstance(child, html.Text):
+            text += child.data
+        elif isinstance(child, html.Element) and not html.is_unseen(child):
+            text += f" {seen(child)} " if child.tag in html.BLOCKS else seen(child)
+    return text
+
+
+def test_every_way_to_an_elements_text_follows_the_one_rule():
+    pieces = (
+        "<p> </p> <b> </b> <br> <td> <svg> <title> </title> <script> </script> <!--c--> a 12 &nbsp;".split()
+    )
+    pieces += ["<i hidden>", "<i hidden=until-found>", "</i>", " ", "  b\n", "\u200b", "\x1c", "\u2003"]
+    choose = random.Random(5)
+    for _ in range(1000):
+        for element in html.parse_text("".join(choose.choices(pieces, k=12))).select("*"):
+            assert element_text(element) == html.text_of(element) == " ".join(seen(element).split())
 
 
 @pytest.mark.parametrize(

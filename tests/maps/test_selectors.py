@@ -1,3 +1,6 @@
+import random
+from itertools import product
+
 import pytest
 import turbohtml
 from hypothesis import given, settings
@@ -164,3 +167,52 @@ def test_rewriting_an_xpath_for_safety_never_changes_its_matches(markup, steps, 
     selector = html.Selector(expression, "xpath")
     for node in html.parse_text(markup).select("*"):
         assert selector.all(node) == turbohtml.XPath(expression)(node)
+
+
+ODD_TAGS = ["p", "b", "a", "svg", "math", "title", "script", "x-y", "linearGradient", "noscript", "x:a"]
+ODD_ATTRIBUTES = [
+    *["", "", ' class="x"', ' class="y  x"', ' CLASS="X"', ' class="x-1 é"', ' class=""', ' href="x"'],
+    *[' xlink:href="x"', ' viewBox="x"', ' type="X"', ' class="a\'b"'],
+]
+FIRST_TESTS = [
+    *["", "[1]", "[last()]", "[@class]", "[@href]", "[@viewbox]", "[@type='X']", "[not(@class)]"],
+    *['[@class="x"]', "[@class = '']", "[@class='y  x'][2]", '[@class="a\'b"]', "[@href='x']"],
+    *["[contains(@class, 'é')]", "[contains(@class,'')]", "[starts-with(@class, 'x-')]"],
+    *["[contains(concat(' ', normalize-space(@class), ' '), ' x ')]", "[@class='x' or @href]"],
+    "[@class!='x']",
+]
+
+
+def odd_pages(choose, count):
+    def element(depth):
+        tag = choose.choice(ODD_TAGS)
+        inside = (choose.choice(["t", " ", "<!--c-->", "", ""]) or element(depth - 1) for _ in range(depth))
+        return f"<{tag}{choose.choice(ODD_ATTRIBUTES)}>{''.join(inside)}</{tag}>"
+
+    for _ in range(count):
+        markup = "".join(element(3) for _ in range(6))
+        yield html.parse_text(markup)
+        yield html.parse_xml(f'<r xmlns:x="x" xmlns:xlink="l">{markup}</r>'.encode(), "text/xml")
+
+
+@pytest.mark.parametrize(
+    "shape", ["//{}", ".//{}/@class", "(//{})[2]", "//{}/b | //a", "count(//{}//b)", "//{}/text() = 't'"]
+)
+def test_starting_an_xpath_from_candidates_never_changes_its_matches(shape):
+    pages = list(odd_pages(random.Random(3), 40))
+    for tag, test in product(
+        ["*", "html", "p", "a", "title", "x-y", "lineargradient", "node()"], FIRST_TESTS
+    ):
+        expression = shape.format(tag + test)
+        ours, theirs = html.Selector(expression, "xpath"), turbohtml.XPath(expression)
+        for page in pages:
+            expected = theirs(page)
+            assert ours.all(page) == (expected if isinstance(expected, list) else [expected]), expression
+
+
+@pytest.mark.parametrize("ending", ["", "::text", " ::text", "::attr(class)", " ::attr(href)"])
+def test_the_first_match_is_the_first_of_all_matches(ending):
+    selectors = [html.Selector(start + ending) for start in ["p", "*", ".x", "script", "p > b", ":scope"]]
+    for page in odd_pages(random.Random(4), 40):
+        for node, selector in product([page, *page.select("p")], selectors):
+            assert selector.first(node) == next(iter(selector.all(node)), None)

@@ -36,7 +36,8 @@ MAX_DEPTH = 512
 """As in browsers. The library puts what a deeper element holds beside it."""
 _MAX_REOPENED = 16  # the library's own bound
 _FORMATTING_TAG = re.compile(rb"<(/?)(?:[bisu]|big|code|em|font|small|strike|strong|tt)[\s/>]", re.IGNORECASE)
-_SHAPES_TEXT = ",".join([*sorted(BLOCKS | UNSEEN), "[hidden]"])
+_SHAPES_TEXT = BLOCKS | UNSEEN
+_FEW_CANDIDATES = 64  # past this, handing them to an XPath costs more than its own walk
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"<\?xml[^>]{0,200}?encoding\s*=\s*[\"']([\w:.-]+)")
 _XML_TYPE = re.compile(r"[^;]*[/+]xml\s*(?:;|$)", re.IGNORECASE)
@@ -54,8 +55,11 @@ class Attribute(str):
 
 def parse(body: bytes, content_type: str = "") -> Document:
     """The tree that a browser builds from these bytes. It never raises; after a `refusal` it is empty."""
-    if refusal(body):
-        body = b""
+    return parse_accepted(b"" if refusal(body) else body, content_type)
+
+
+def parse_accepted(body: bytes, content_type: str) -> Document:
+    """For bytes that had no `refusal`, which takes a while to decide on a large page."""
     if is_xml_type(content_type):
         from pagelake.xml_markup import with_end_tags
 
@@ -176,9 +180,10 @@ def text_of(node: Node) -> str:
     """What a reader sees of the node: blocks and `<br>` part words, and inline tags do not."""
     if isinstance(node, Comment):
         return collapse(node.data)
-    if node.select_one(_SHAPES_TEXT) is None:
-        return " ".join(node.text.split())
-    return " ".join("".join(text_pieces(node)).split())
+    for element in node.iter_elements():
+        if element.tag in _SHAPES_TEXT or element.attr("hidden") is not None:
+            return " ".join("".join(text_pieces(node)).split())
+    return " ".join(node.text.split())
 
 
 def was_emptied(node: Node) -> bool:
@@ -210,23 +215,27 @@ def own_text(node: Node) -> str:
     return collapse("".join(pieces))
 
 
-def text_pieces(node: Node) -> Iterator[str]:
+def text_pieces(node: Node) -> list[str]:
     """Each visible text node below this one as written, and a newline at each block's edges."""
-    open_elements = [(iter(node), False)]
-    while open_elements:
-        children, is_block = open_elements[-1]
+    pieces: list[str] = []
+    outer: list[tuple[Iterator[Node], bool]] = []
+    children = iter(node)
+    while True:
         for child in children:
             if type(child) is Text:
-                yield child.data
+                pieces.append(child.data)
             elif type(child) is Element and not is_unseen(child):
-                if opens_block := child.tag in BLOCKS:
-                    yield "\n"
-                open_elements.append((iter(child), opens_block))
+                if is_block := child.tag in BLOCKS:
+                    pieces.append("\n")
+                outer.append((children, is_block))
+                children = iter(child)
                 break
         else:
-            open_elements.pop()
+            if not outer:
+                return pieces
+            children, is_block = outer.pop()
             if is_block:
-                yield "\n"
+                pieces.append("\n")
 
 
 def is_xpath(expression: str) -> bool:
@@ -243,6 +252,9 @@ class Selector:
     Raises ValueError if the expression cannot be run to its end on this page.
     """
 
+    first: Callable[[Node], Any | None]
+    """The first of those, or None. Where it can, it stops there."""
+
     def __init__(self, expression: str, kind: str | None = None) -> None:
         self.expression = expression = expression.strip()
         self.kind = "xpath" if kind == "xpath" or (kind is None and is_xpath(expression)) else "css"
@@ -253,11 +265,12 @@ class Selector:
         self.for_browsers = expression
         """The same selection of elements, without the additions that browsers lack."""
         try:
+            self.first = self._first_of_all
             self.all = self._compile_xpath(expression) if self.kind == "xpath" else self._compile_css()
         except (ValueError, TypeError, RecursionError, ExpressionError) as error:
             raise ValueError(self._complaint(error)) from None
 
-    def first(self, node: Node) -> Any | None:
+    def _first_of_all(self, node: Node) -> Any | None:
         matches = self.all(node)
         return matches[0] if matches else None
 
@@ -287,6 +300,8 @@ class Selector:
         by_xpath = parts.contains or parts.beyond_descendants
         self.for_browsers = _as_xpath(parts) if by_xpath else standard
 
+        if not by_xpath:
+            self.first = _first_by_css(parts, self._first_of_all)
         elements = _css_by_xpath(parts) if by_xpath else methodcaller("select", standard)
         if name := parts.attribute:
             return lambda node: [value for match in elements(node) if (value := match.attr(name)) is not None]
@@ -308,6 +323,25 @@ class Selector:
 _EMPTY = turbohtml.parse("")
 
 
+def _first_by_css(parts: css.Css, first_of_all: Callable[[Node], Any]) -> Callable[[Node], Any]:
+    """The first element settles it, unless it lacks the attribute or does not start with text."""
+    standard, name, is_own_text = parts.standard, parts.attribute or "", parts.text_nodes == "text()"
+
+    def attribute(node: Node) -> Any:
+        if (element := node.select_one(standard)) is None:
+            return None
+        return element.attr(name) or first_of_all(node)
+
+    def text(node: Node) -> Any:
+        if (element := node.select_one(standard)) is None:
+            return None
+        if len(element) and type(child := element[0]) is Text and (is_own_text or element.tag not in UNSEEN):
+            return child.data
+        return first_of_all(node)
+
+    return attribute if name else text if parts.text_nodes else methodcaller("select_one", standard)
+
+
 def _has_class(context: Any, *names: str) -> bool:
     node = context.context_node
     return isinstance(node, Element) and all(node.has_class(name) for name in names)
@@ -324,12 +358,22 @@ def _xpath_runner(expression: str, smart_strings: bool = False) -> Callable[...,
     if "has-class" in expression:
         extensions[None, "has-class"] = _has_class
     compiled = turbohtml.XPath(timed, smart_strings=smart_strings, extensions=extensions or None)
+    # The library's XPath walks the whole page for each `//`, where its CSS has an index.
+    candidates, narrowed = xpath.from_candidates(timed) or ("", ".")
+    from_candidates = turbohtml.XPath(narrowed, smart_strings=smart_strings, extensions=extensions or None)
 
     def run(node: Node, **variables: Any) -> list[Any]:
         if extensions:
             timer.reset()
         try:
-            result = compiled(node, **variables)
+            if (
+                type(node) is Document
+                and candidates
+                and len(few := node.select(candidates)) <= _FEW_CANDIDATES
+            ):
+                result = from_candidates(node, candidates=few)
+            else:
+                result = compiled(node, **variables)
         except TypeError as error:
             raise ValueError(f"xpath: {error}") from None
         return result if isinstance(result, list) else [result]

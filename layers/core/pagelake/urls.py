@@ -19,12 +19,10 @@ _BARE_HOST = re.compile(r"localhost|\[[0-9a-f:.]+\]|(?:[a-z0-9_-]+\.)+[a-z][a-z0
 _LOCAL_HOST = re.compile(r"localhost|.*\.localhost|\[.*\]|[\d.]+")
 _HOST = re.compile(r"https?://(?:[^/@]*@)?(\[[^\]]*\]|[^:/?#]*)")
 
-# Characters that the URL Standard copies as they are, wherever they stand after the host.
-_COPIED = r"!$%&(-.0-;=@-\[\]_a-z~"
-_SEGMENT = rf"(?!\.|%2[eE])[{_COPIED}]*+"
-_FOLDER_AND_REST = re.compile(
+# A link's start, and a rest of characters that the URL Standard copies wherever they stand after the host.
+_START_AND_REST = re.compile(
     r"((?:https?:)?//[a-z0-9.:-]{1,260}+/|/(?!/)|(?:\.\.?/){1,16}+|(?=\w[^:]*+\Z))"
-    rf"({_SEGMENT}(?:/{_SEGMENT})*+(?:\Z|[?#][{_COPIED}/?#]*+))"
+    r"((?![.%])[!#-&(-;=?-\[\]_a-z~]*+)"
 )
 
 
@@ -35,9 +33,10 @@ class BadUrlError(ValueError):
 def resolve(base: str | None, reference: str) -> str | None:
     """The absolute form of a link, as a browser resolves it, or None if it has none."""
     # A page's links start in a few ways, and calling the library costs several times what matching does.
-    parts = _FOLDER_AND_REST.fullmatch(reference)
-    if parts and len(base or "") <= MAX_URL_LENGTH and (folder := _folder(base, parts[1])):
-        return folder + parts[2]
+    if (parts := _START_AND_REST.fullmatch(reference)) and len(base or "") <= MAX_URL_LENGTH:
+        start, rest = parts.groups()
+        if "/." not in rest and "/%2" not in rest and (folder := _folder(base, start)):
+            return folder + rest
     return _parsed(base, reference)
 
 

@@ -24,6 +24,18 @@ _NEXT_SIBLING = re.compile(
     r"(?:\./|descendant-or-self::\*\[1\]/)?following-sibling::"
     r"((?:[\w-]+|\*)(?:\[(?:@|self::|(?:not|contains|starts-with|has-class)\()[^\[\]]*\])*)\[1\]"
 )
+_NAME = r"[a-z][a-z0-9-]*+"
+_FIRST_STEP = re.compile(
+    rf"(?P<calls>(?:[a-z-]*\()*)\.?//(?=(?P<tag>{_NAME}|\*)(?P<rest>[/\[)].*|$))", re.DOTALL
+)
+_ATTRIBUTE_TESTS = [
+    re.compile(shape.replace("NAME", f"(?P<name>{_NAME})").replace("TEXT", f"(?P<text>{_LITERAL.pattern})"))
+    for shape in (
+        r"\[@NAME(?: *= *TEXT)?\]",
+        r"\[(?:contains|starts-with)\(@NAME, *TEXT\)\]",
+        r"""\[contains\(concat\((["']) \1, *normalize-space\(@NAME\), *\1 \1\), *TEXT\)\]""",
+    )
+]
 _SPACED_TEXT = "normalize-space(translate(., '\xa0', ' '))"
 _SIDEWAYS = r"\b(?:following|preceding)(?:-sibling)?::[\w*:.-]+(?:\(\))?"
 _WIDE_STEP = re.compile(
@@ -117,6 +129,24 @@ def split_at_next_sibling(expression: str) -> tuple[str, str] | None:
     if re.search(r"(?:position|last)\(", step[1]):
         return None
     return f"self::{expression[step.start(1) : step.end(1)]}", f"self::node(){expression[step.end() :]}"
+
+
+def from_candidates(expression: str) -> tuple[str, str] | None:
+    """For `//tag[test]…`: CSS for all that its first step might select, and the same path from `$candidates`.
+
+    The step itself is kept, and is taken from the candidates' parents, so that positions count as before.
+    """
+    if not (step := _FIRST_STEP.match(expression)):
+        return None
+    candidates = step["tag"]
+    if test := next(filter(None, (shape.match(step["rest"]) for shape in _ATTRIBUTE_TESTS)), None):
+        if test["text"] is None:
+            candidates += f"[{test['name']}]"
+        elif words := re.findall(r"[\w:./-]+", test["text"]):
+            candidates += f'[{test["name"]}*="{max(words, key=len)}"]'
+    if candidates == "*":
+        return None
+    return candidates, f"{step['calls']}$candidates/../{expression[step.end() :]}"
 
 
 def with_time_checks(expression: str) -> str:

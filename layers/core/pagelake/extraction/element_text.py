@@ -11,10 +11,12 @@ _TWO_DIGITS = re.compile(r"\d\d")
 
 
 def element_text(node: html.Node) -> str:
+    if len(node) == 1 and type(only := node[0]) is html.Text:
+        return html.collapse(only.data)  # Most values, and they have no markup.
     text = html.text_of(node)
     if not text:
         require_content(node)
-    elif node.select_one("*") is not None and len(text) <= _LONGEST_NUMBER and _TWO_DIGITS.search(text):
+    elif len(text) <= _LONGEST_NUMBER and _TWO_DIGITS.search(text) and node.select_one("*") is not None:
         glued = html.glued_digits(node)
         return HintedText(text, Hints(glued=glued)) if glued else text
     return text

@@ -32,7 +32,7 @@ class Page:
         if reason := html.refusal(self.body):
             raise ExtractionError(reason)
         if not html.is_xml(self.body, self.content_type):
-            return html.parse(self.body, self.content_type)
+            return html.parse_accepted(self.body, self.content_type)
         try:
             return html.parse_xml(self.body, self.content_type)
         except ValueError as error:

@@ -1,7 +1,6 @@
 """Turns what a selector matched into a value: empty text if it is blank, and None if it is not there."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from pagelake import html, urls
@@ -29,10 +28,10 @@ def reader(accessor: Accessor | None, selector: html.Selector, resolves: bool) -
             f"{selector.expression!r} gives text, and an accessor of type {accessor.type} needs an element"
         )
     if name := selector.attribute:
-        return partial(_attribute_value, name, resolves)
+        return _attribute_reader(name, resolves)
     from_node = _node_reader(accessor, resolves)
-    if selector.kind == "css" and not selector.gives_text:
-        return from_node
+    if selector.kind == "css":
+        return (lambda text, _: html.collapse(text)) if selector.gives_text else from_node
 
     def read(match: Any, visit: Visit) -> Any:
         if type(match) is str:
@@ -40,7 +39,7 @@ def reader(accessor: Accessor | None, selector: html.Selector, resolves: bool) -
         if isinstance(match, html.Node):
             return from_node(match, visit)
         if isinstance(match, html.Attribute):
-            return _attribute_value(match.name, resolves, match, visit)
+            return _attribute_reader(match.name, resolves)(match, visit)
         return _number(match) if isinstance(match, float) else match
 
     return read
@@ -59,22 +58,24 @@ def _node_reader(accessor: Accessor, resolves: bool) -> Read:
     name = (accessor.name or "").strip()
     if not name:
         raise Problem("an attribute accessor needs the attribute's name")
-    lowered = name.lower()
-
-    def attribute(node: Any, visit: Visit) -> str | None:
-        written = node.attr(name) if isinstance(node, html.Element) else None
-        return written and _attribute_value(lowered, resolves, written, visit)
-
-    return attribute
+    return _attribute_reader(name, resolves)
 
 
-def _attribute_value(name: str, resolves: bool, written: str, visit: Visit) -> str | None:
-    value = written.strip()
-    if not value:
-        return value
-    if resolves and name in _LINKS:
-        return absolute(value, visit)
-    return HintedText(value, MACHINE) if name in _FOR_MACHINES else value
+def _attribute_reader(name: str, resolves: bool) -> Read:
+    """Reads an element's attribute, or its value where the selector gives that."""
+    is_link, is_for_machines = resolves and name.lower() in _LINKS, name.lower() in _FOR_MACHINES
+
+    def read(match: Any, visit: Visit) -> str | None:
+        written = match.attr(name) if type(match) is html.Element else match
+        if not isinstance(written, str):
+            return None
+        if not (value := written.strip()):
+            return value
+        if is_link:
+            return urls.resolve(visit.base_url, value) or value
+        return HintedText(value, MACHINE) if is_for_machines else value
+
+    return read
 
 
 def absolute(link: str, visit: Visit) -> str:

@@ -9,6 +9,7 @@ from pagelake.extraction.maps.explain import reports
 from pagelake.extraction.maps.fields import Field, Object, Rooted, Value
 from pagelake.extraction.maps.lookups import Selected
 from pagelake.extraction.maps.rows import rows_of
+from pagelake.extraction.maps.unless import unscreened
 from pagelake.extraction.maps.visit import PAGE, Visit
 from pagelake.extraction.outcome import ExtractionError
 
@@ -52,8 +53,8 @@ class CompiledMap:
         if not records:
             path = ".".join(self.rows)
             reason = f"the map found no items for rows: {path} ({self._first_miss(page, path)})"
-            return Reading([], len(set(visit.found)), reason, truly_empty=self._has_no_items(page))
-        return Reading(records, len(set(visit.found)))
+            return Reading([], len(visit.found), reason, truly_empty=self._has_no_items(page))
+        return Reading(records, len(visit.found))
 
     def applies_to(self, page: Page) -> bool:
         try:
@@ -97,6 +98,8 @@ def _selectors_of(field: Field) -> Iterator[list[html.Selector]]:
         return
     if isinstance(field, Value) and field.default is not None:
         return
-    lookups = field.roots if isinstance(field, Rooted) else [each.lookup for each in field.attempts]
+    lookups = (
+        field.roots if isinstance(field, Rooted) else [unscreened(each.lookup) for each in field.attempts]
+    )
     if all(isinstance(each, Selected) for each in lookups):
         yield [each.selector for each in lookups if isinstance(each, Selected)]

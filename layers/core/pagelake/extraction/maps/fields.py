@@ -1,8 +1,12 @@
-"""A compiled map is a tree of these: values, objects and lists."""
+"""A compiled map is a tree of these: values, objects and lists.
 
-from collections.abc import Iterable, Iterator, Sequence
+Each reads all the items of a list at once. Running one selector many times, and then the next, is far
+quicker than running each in turn on every item.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched, islice, pairwise
 from typing import Any
 
 from pagelake import html
@@ -13,20 +17,22 @@ from pagelake.extraction.maps.visit import PAGE, Scope, Visit
 from pagelake.extraction.outcome import ExtractionError
 
 # Items are charged for as a whole, and of their values only the large ones.
-_BYTES_PER_ITEM = 400
+_BYTES_PER_ITEM = 460
 _SMALL_VALUE = 100
+_ITEMS_AT_ONCE = 256  # their part of the tree stays in the processor's cache from field to field
+_VALUES_PER_CHECK = 8  # of the time limit
+
+Column = tuple[list[Any], set[int]]
+"""A field's value in each scope, and the positions of the scopes where the page gave it none."""
 
 
-@dataclass(slots=True)
 class Attempt:
     """One place to look, and the steps that its values take."""
 
-    lookup: Lookup
-    steps: Sequence[Step]
-
-    @property
-    def reads_page(self) -> bool:
-        return not isinstance(self.lookup, Constant | FromContext)
+    def __init__(self, lookup: Lookup, steps: Sequence[Step]) -> None:
+        self.lookup = lookup
+        self.steps = steps
+        self.reads_page = not isinstance(lookup, Constant | FromContext)
 
     def values(self, scope: Scope, visit: Visit) -> Iterator[Any]:
         for match in self.lookup.matches(scope, visit):
@@ -41,7 +47,17 @@ class Attempt:
         return values
 
 
-class Value:
+class _Columns:
+    __slots__ = ()
+
+    def column(self, scopes: Sequence[Scope], visit: Visit) -> Column:
+        raise NotImplementedError
+
+    def read(self, scope: Scope, visit: Visit) -> Any:
+        return self.column((scope,), visit)[0][0]
+
+
+class Value(_Columns):
     """The first value that is not empty, from the first attempt that has one."""
 
     def __init__(
@@ -58,50 +74,94 @@ class Value:
         self.first = first
         self._keeps_blank = keeps_blank
         self.reads_page = any(attempt.reads_page for attempt in attempts)
-        self._unpacked = [(each.lookup.matches, each.lookup.read, each, each.reads_page) for each in attempts]
 
-    def read(self, scope: Scope, visit: Visit) -> Any:
-        """Runs for every field of every row, which is why it is one function."""
-        blank = None
+    def column(self, scopes: Sequence[Scope], visit: Visit) -> Column:
+        values: list[Any] = [None] * len(scopes)
+        lacking: Sequence[int] = range(len(scopes))
+        missed: set[int] = set()
         try:
-            for matches, read, attempt, reads_page in self._unpacked:
-                for match in matches(scope, visit):
+            for attempt in self.attempts:
+                tried, lacking = lacking, self._fill(values, lacking, attempt, scopes, visit)
+                if not attempt.reads_page:
+                    missed.update(tried)
+                    missed.difference_update(lacking)
+                elif len(lacking) < len(tried):
+                    visit.found.add(self.path)
+        except ValueError as error:
+            raise _failure(self.path, error) from None
+        for position in lacking:
+            missed.add(position)
+            if values[position] is None:
+                values[position] = self._absent()
+        return values, missed
+
+    def _absent(self) -> Any:
+        return self.default
+
+    def _fill(
+        self,
+        values: list[Any],
+        positions: Sequence[int],
+        attempt: Attempt,
+        scopes: Sequence[Scope],
+        visit: Visit,
+    ) -> list[int]:
+        """Returns the positions for which the attempt has no value. Listings spend their time here."""
+        lacking, lookup, read, steps = [], attempt.lookup, attempt.lookup.read, attempt.steps
+        # Most values are in the first match, which a selector can find without the rest.
+        first_match = lookup.selector.first if isinstance(lookup, Selected) else None
+        for some in batched(positions, _VALUES_PER_CHECK, strict=False):
+            for position in some:
+                scope = scopes[position]
+                if first_match:
+                    match, later = first_match(visit.page.document if scope is PAGE else scope), None
+                else:
+                    match = next(later := iter(lookup.matches(scope, visit)), None)
+                while match is not None:
                     value = read(match, visit)
                     if isinstance(value, str) and len(value) > _SMALL_VALUE:
                         visit.spend(len(value))
-                    if attempt.steps:
+                    if steps:
                         value = next(iter(attempt.refined(value, visit)), None)
                     if value or value == 0:
-                        if reads_page:
-                            visit.found.append(self.path)
-                        return value
-                    if blank is None and (self._keeps_blank or value != ""):
-                        blank = value  # JSON's [] and {} say more than null does
-                    if self.first:
+                        values[position] = value
                         break
+                    if values[position] is None and (self._keeps_blank or value != ""):
+                        values[position] = value  # JSON's [] and {} say more than null does
                     visit.spend(0)
-        except ValueError as error:
-            raise _failure(self.path, error) from None
-        return self.default if blank is None else blank
+                    if self.first:
+                        match = None
+                    else:
+                        later = later or islice(lookup.matches(scope, visit), 1, None)
+                        match = next(later, None)
+                else:
+                    lacking.append(position)
+            visit.spend(0)
+        return lacking
 
 
 class Values(Value):
     """Every value that is not empty, from the first attempt that has any."""
 
-    def read(self, scope: Scope, visit: Visit) -> Any:
-        try:
-            for attempt in self.attempts:
-                if values := list(attempt.values(scope, visit)):
-                    if attempt.reads_page:
-                        visit.found.append(self.path)
-                    return values
-        except ValueError as error:
-            raise _failure(self.path, error) from None
+    def _absent(self) -> Any:
         return [] if self.default is None else self.default
+
+    def _fill(
+        self,
+        values: list[Any],
+        positions: Sequence[int],
+        attempt: Attempt,
+        scopes: Sequence[Scope],
+        visit: Visit,
+    ) -> list[int]:
+        for position in positions:
+            values[position] = list(attempt.values(scopes[position], visit)) or None
+            visit.spend(0)
+        return [position for position in positions if values[position] is None]
 
 
 @dataclass(slots=True)
-class Object:
+class Object(_Columns):
     path: str
     fields: dict[str, Field]
     omits_missing: bool
@@ -110,19 +170,20 @@ class Object:
     def reads_page(self) -> bool:
         return any(field.reads_page for field in self.fields.values())
 
-    def read(self, scope: Scope, visit: Visit) -> dict[str, Any]:
-        record = {}
+    def column(self, scopes: Sequence[Scope], visit: Visit) -> Column:
+        records: list[dict[str, Any]] = [{} for _ in scopes]
+        missed_by_all, keeps_missing = set(range(len(scopes))), not self.omits_missing
         for name, field in self.fields.items():
-            value = field.read(scope, visit)
-            if value is not None or not self.omits_missing:
-                record[name] = value
-            if scope is PAGE:
-                visit.spend(0)
-        return record
+            values, missed = field.column(scopes, visit)
+            missed_by_all &= missed
+            for record, value in zip(records, values, strict=True):
+                if value is not None or keeps_missing:
+                    record[name] = value
+        return records, missed_by_all
 
 
 @dataclass(slots=True)
-class Rooted:
+class Rooted(_Columns):
     """An item for each match of a root, or with `first`, the item of the first."""
 
     path: str
@@ -135,26 +196,48 @@ class Rooted:
 
     reads_page = True
 
-    def read(self, scope: Scope, visit: Visit) -> Any:
-        items, read, found = [], self.item.read, visit.found
-        for each in self.scopes(scope, visit):
-            before = len(found)
-            visit.spend(_BYTES_PER_ITEM)
-            item = read(each, visit)
-            if not self.drops_blanks or len(found) > before:
-                items.append(item)
-        if self.first:
-            return items[0] if items else self.default
-        return items if items or self.default is None else self.default
+    def column(self, scopes: Sequence[Scope], visit: Visit) -> Column:
+        inner: list[Scope] = []
+        ends = [0]
+        for scope in scopes:
+            inner += self.scopes(scope, visit)
+            visit.spend(_BYTES_PER_ITEM * (len(inner) - ends[-1]))
+            ends.append(len(inner))
+        items, blanks = self._items(inner, visit)
+        values, missed = [], set()
+        for position, (start, end) in enumerate(pairwise(ends)):
+            own = items[start:end]
+            if self.drops_blanks and blanks:
+                own = [item for number, item in enumerate(own, start) if number not in blanks]
+            if blanks.issuperset(range(start, end)):
+                missed.add(position)
+            if self.first:
+                values.append(own[0] if own else self.default)
+            else:
+                values.append(own if own or self.default is None else self.default)
+        return values, missed
+
+    def _items(self, scopes: Sequence[Scope], visit: Visit) -> Column:
+        items: list[Any] = []
+        blanks: set[int] = set()
+        for some in batched(scopes, _ITEMS_AT_ONCE, strict=False):
+            values, missed = self.item.column(some, visit)
+            blanks.update(len(items) + position for position in missed)
+            items += values
+        return items, blanks
 
     def scopes(self, scope: Scope, visit: Visit) -> list[Scope]:
+        limit = 1 if self.first else None
         try:
             for root in self.roots:
-                if scopes := list(
-                    islice(_usable(root, root.matches(scope, visit)), 1 if self.first else None)
-                ):
-                    if isinstance(root, Selected):
+                matches = root.matches(scope, visit)
+                if isinstance(root, Selected):
+                    scopes = [match for match in matches if type(match) is html.Element][:limit]
+                    if scopes:
                         require_content(scopes[-1])
+                else:
+                    scopes = list(islice((match for match in matches if match is not None), limit))
+                if scopes:
                     return scopes
         except ValueError as error:
             raise _failure(self.path, error) from None
@@ -162,12 +245,6 @@ class Rooted:
 
 
 Field = Value | Object | Rooted
-
-
-def _usable(root: Lookup, matches: Iterable[Any]) -> Iterator[Scope]:
-    if not isinstance(root, Selected):
-        return (match for match in matches if match is not None)
-    return (match for match in matches if isinstance(match, html.Element))
 
 
 def _failure(path: str, error: ValueError) -> ExtractionError:

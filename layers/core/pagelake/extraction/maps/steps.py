@@ -8,7 +8,7 @@ from pagelake.extraction.maps.accessors import absolute
 from pagelake.extraction.maps.model import Regex, Way
 from pagelake.extraction.maps.visit import Visit
 from pagelake.regexes import Pattern
-from pagelake.schema.hints import HintedText, Hints
+from pagelake.schema.hints import NO_HINTS, HintedText, Hints
 
 Step = Callable[[Any, Visit], list[Any]]
 """One value in, and none, one or several out."""
@@ -75,8 +75,9 @@ def _regex(regex: Regex, every: bool) -> Step:
         if not isinstance(value, str | int | float):
             return []
         matches = pattern.search_all(str(value)) if every else filter(None, [pattern.search(str(value))])
-        hints = Hints(glued=_hints_of(value).glued)
-        return [_hinted(text, hints) for text in map(kept, matches) if text]
+        texts = [text for match in matches if (text := kept(match))]
+        glued = _hints_of(value).glued
+        return [HintedText(text, Hints(glued=glued)) for text in texts] if glued else texts
 
     return step
 
@@ -91,7 +92,7 @@ def _on_text(change: Callable[[str, Visit], Any]) -> Step:
 
 
 def _hints_of(text: object) -> Hints:
-    return text.hints if isinstance(text, HintedText) else Hints()
+    return text.hints if isinstance(text, HintedText) else NO_HINTS
 
 
 def _hinted(text: str, hints: Hints) -> str:

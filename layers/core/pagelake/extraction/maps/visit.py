@@ -23,8 +23,8 @@ PAGE = object()
 class Visit:
     def __init__(self, page: Page) -> None:
         self.page = page
-        self.found: list[str] = []
-        """The path of each field, each time the page gave it a value."""
+        self.found: set[str] = set()
+        """The paths of the fields that the page gave a value."""
         self.parsed: dict[Any, list[Any]] = {}
         """JSON, or the error in it, by where it came from, so that each script is read once."""
         self._bytes = 0
