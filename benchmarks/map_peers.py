@@ -1,54 +1,24 @@
-"""Runs one contender on a job of pages, in its own environment, and prints its records and CPU time.
+"""Each contender as the script that its user would write in place of `parse --pages`.
 
-As a script it imports nothing of the project. A case is {"spec", "pages": [{"url", "file"}]}.
+    python map_peers.py NAME LIST.jsonl SPEC.json SECONDS
+
+It prints a JSON line for each record, and writes the CPU time of its extraction calls alone to the file
+SECONDS. Run in a peer's environment, it imports nothing of the project.
 """
 
 import importlib.util
 import json
-import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from urllib.parse import urljoin
 
-HERE = Path(__file__).parent
 
+def pagelake(data):
+    from pagelake import compile_map
 
-def run_peer(name, cases, rounds=1):
-    """For each case: `records` (a list for each page) and `seconds` (the best round)."""
-    from benchmarks.peers import QUIET_ENVIRONMENT, peer_python
-
-    if name == "crawl4ai":
-        python = peer_python(
-            "crawl4ai-strategies",
-            "crawl4ai==0.9.6",
-            "packaging",
-            "tiktoken",
-            "--excludes",
-            str(HERE / "crawl4ai_unused.txt"),
-        )
-    else:
-        python = peer_python("selectors", "parsel", "frostwork")
-    with tempfile.TemporaryDirectory() as home:
-        done = subprocess.run(
-            [python, "-P", __file__, name],
-            input=json.dumps({"cases": cases, "rounds": rounds}).encode(),
-            stdout=subprocess.PIPE,
-            env=QUIET_ENVIRONMENT | {"CRAWL4_AI_BASE_DIRECTORY": home},
-            check=True,
-        )
-    return json.loads(done.stdout)
-
-
-def timed(extract, pages, rounds):
-    bodies = [(page["url"], Path(page["file"]).read_bytes()) for page in pages]
-    times = []
-    for _ in range(rounds):
-        started = time.process_time()
-        records = [extract(url, body) for url, body in bodies]
-        times.append(time.process_time() - started)
-    return {"records": records, "seconds": min(times)}
+    scraper = compile_map(data)
+    return lambda url, body: [row.record for row in scraper.extract(body, url).rows]
 
 
 def crawl4ai(schema):
@@ -108,11 +78,18 @@ def _cleaned(value, query, url):
     return urljoin(url, value) if value and query.rstrip(")").endswith(("href", "src")) else value or None
 
 
-def main():
-    build = {"crawl4ai": crawl4ai, "parsel": parsel, "frostwork": frostwork}[sys.argv[1]]
-    job = json.load(sys.stdin)
-    json.dump([timed(build(case["spec"]), case["pages"], job["rounds"]) for case in job["cases"]], sys.stdout)
+def main(name, pages, spec, seconds_file):
+    build = {"pagelake": pagelake, "crawl4ai": crawl4ai, "parsel": parsel, "frostwork": frostwork}[name]
+    extract, seconds = build(json.loads(Path(spec).read_bytes())), 0.0
+    for page in map(json.loads, Path(pages).read_bytes().splitlines()):
+        body = Path(page["file"]).read_bytes()
+        started = time.process_time()
+        records = extract(page["url"], body)
+        seconds += time.process_time() - started
+        lines = (json.dumps({"id": page["id"], "url": page["url"], "record": each}) for each in records)
+        sys.stdout.write("".join(f"{line}\n" for line in lines))
+    Path(seconds_file).write_text(str(seconds))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -3,22 +3,26 @@
     python -m benchmarks.maps CORPUS
 
 CORPUS is a folder of real pages as *.html.gz, at any depth.
+
+The API's calls are set against the peer's calls. `parse --pages` is set against the peer's whole script,
+which starts, reads the same files and prints its records too.
 """
 
 import argparse
 import gzip
 import json
 import re
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
-from benchmarks.map_peers import run_peer, timed
-from pagelake.extraction.engine import Engine
-from pagelake.extraction.page import Page
+from benchmarks import map_peers
+from benchmarks.peers import peer_python
+from benchmarks.processes import PAGELAKE, timed
 
+COMMAND = "parse --pages"
 URL = "https://shop.example/list/"
 
 # Text nodes and attributes, since the contenders join an element's text in different ways.
@@ -79,73 +83,79 @@ def crawl4ai_schema(queries):
     return {"baseSelector": queries.get("root", "html"), "fields": fields}
 
 
-def through_api(data, pages, rounds):
-    engine = Engine.from_file("map.json", data)
-    return timed(
-        lambda url, body: [row.record for row in engine.extract(Page(url, body)).rows], pages, rounds
-    )
+class Run(NamedTuple):
+    records: list
+    """Of each page."""
+    calls: float | None
+    """CPU seconds inside the library's calls."""
+    cpu: float
+    wall: float
 
 
-def through_command(data, pages, folder):
-    """The CPU time of every process of `parse --pages`, start-up included."""
-    (folder / "map.json").write_text(json.dumps(data))
-    lines = (json.dumps({"id": number, **page}) for number, page in enumerate(pages))
+def python_of(name):
+    if name == "crawl4ai":
+        unused = str(Path(__file__).with_name("crawl4ai_unused.txt"))
+        needs = ("crawl4ai==0.9.6", "packaging", "tiktoken", "--excludes", unused)
+        return peer_python("crawl4ai-strategies", *needs)
+    return sys.executable if name == "pagelake" else peer_python("selectors", "parsel", "frostwork")
+
+
+def run(name, given, files, folder):
+    """One fresh process on the files. Each page has a URL of its own, so that no cache gains by repeats."""
+    lines = (json.dumps({"id": n, "url": f"{URL}?page={n}", "file": file}) for n, file in enumerate(files))
     (folder / "list.jsonl").write_text("\n".join(lines))
-    command = [sys.executable, "-m", "pagelake", "parse", "--pages", "list.jsonl", "-f", "map.json"]
-    before = children_seconds()
-    done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
-    seconds = children_seconds() - before
-    records = [[] for _ in pages]
-    for line in map(json.loads, done.stdout.splitlines()):
+    (folder / "spec.json").write_text(json.dumps(given))
+    if name == COMMAND:
+        command = [*PAGELAKE, "parse", "--pages", "list.jsonl", "-f", "spec.json"]
+    else:
+        script = [python_of(name), "-P", map_peers.__file__, name, "list.jsonl", "spec.json", "seconds"]
+        command = ["env", f"CRAWL4_AI_BASE_DIRECTORY={folder}", *script]
+    with (folder / "out").open("wb") as out, (folder / "messages").open("wb") as messages:
+        timing = timed(*command, cwd=folder, stdout=out, stderr=messages if name == COMMAND else None)
+    records = [[] for _ in files]
+    for line in map(json.loads, (folder / "out").read_bytes().splitlines()):
         records[line["id"]] += [line["record"]] if "record" in line else []
-    return {"records": records, "seconds": seconds}
+    calls = None if name == COMMAND else float((folder / "seconds").read_text())
+    return Run(records, calls, timing.cpu_seconds, timing.seconds)
 
 
-def children_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def agreeing(pages, *results):
-    """The pages on which every contender gives the same records: only those are timed."""
-    return [
-        page
-        for page, *each in zip(pages, *(r["records"] for r in results), strict=True)
-        if all(x == each[0] for x in each)
-    ]
-
-
-def compare(title, data, peers, pages, folder, at_least):
-    def theirs(pages, rounds):
-        return {
-            name: run_peer(name, [{"spec": given, "pages": pages}], rounds)[0]
-            for name, given in peers.items()
+def compare(title, data, peers, files, folder, at_least, rounds):
+    contenders = {"pagelake": data, COMMAND: data, **peers}
+    trials = [run(name, given, files, folder).records for name, given in contenders.items()]
+    same = [file for file, *each in zip(files, *trials, strict=True) if all(x == each[0] for x in each)]
+    if len(same) < len(files) / 2:
+        raise SystemExit(f"{title}: the contenders agree on only {len(same)} of {len(files)} pages")
+    pages = same * -(-at_least // len(same))
+    print(f"\n{title}: equal records on {len(same)} of {len(files)} pages, repeated to {len(pages)}")
+    runs = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, given in contenders.items():
+            runs[name].append(run(name, given, pages, folder))
+            if runs[name][-1].records != runs["pagelake"][0].records:
+                raise SystemExit(f"{title}: {name} and the API differ")
+    for label, ours, measure in [
+        ("API, CPU", "pagelake", "calls"),
+        ("Command, CPU", COMMAND, "cpu"),
+        ("Command, elapsed", COMMAND, "wall"),
+    ]:
+        times = {
+            name: [getattr(each, measure) / len(pages) for each in runs[name]] for name in (ours, *peers)
         }
-
-    same = agreeing(pages, through_api(data, pages, 1), *theirs(pages, 1).values())
-    if len(same) < len(pages) / 2:
-        raise SystemExit(f"{title}: the contenders agree on only {len(same)} of {len(pages)} pages")
-    print(f"\n{title} (equal records on {len(same)} of {len(pages)} pages)")
-    copies = -(-at_least // len(same))
-    api, results = through_api(data, same, 3), theirs(same, 3)
-    command = through_command(data, same * copies, folder)
-    if command["records"] != api["records"] * copies:
-        raise SystemExit(f"{title}: parse --pages and the API differ")
-    ours = {"API": api["seconds"], f"parse --pages ({len(same) * copies} pages)": command["seconds"] / copies}
-    for name, result in results.items():
-        print(f"  {name:36}{result['seconds'] / len(same) * 1000:9.2f} ms a page")
-    for name, seconds in ours.items():
-        ratios = ", ".join(f"{result['seconds'] / seconds:.1f}x {peer}" for peer, result in results.items())
-        print(f"  pagelake {name:27}{seconds / len(same) * 1000:9.2f} ms a page  {ratios}", flush=True)
+        cells = [f"{median(times[ours]) * 1000:7.2f} ms a page"]
+        for peer in peers:
+            ratios = [theirs / own for theirs, own in zip(times[peer], times[ours], strict=True)]
+            spread = f"{median(ratios):.1f}x, {min(ratios):.1f}-{max(ratios):.1f}"
+            cells.append(f"{peer} {median(times[peer]) * 1000:.2f} ({spread})")
+        print(f"  {label:17}{'   '.join(cells)}", flush=True)
 
 
 def saved(folder, name, body):
     (folder / name).write_bytes(body)
-    return {"url": URL, "file": str(folder / name)}
+    return name
 
 
 def jobs(real, small, large):
-    """Each one's title, our map, the peers' specs, its pages, and how many pages the command is given."""
+    """Each one's title, our map, the peers' specs, its pages, and how many pages are timed."""
     texts = {name: pair for name, pair in ROW_FIELDS.items() if name not in ("link", "image")}
     wide = {f"{name}_{n}": pair for n in range(10) for name, pair in PAGE_FIELDS.items()}
     # crawl4ai glues words and leaves links relative, so on those fields its records would differ.
@@ -174,6 +184,7 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--pages", type=int, default=100, help="how many real pages, evenly spread")
     parser.add_argument("--only", default="", help="a regex of the titles to run")
+    parser.add_argument("--rounds", type=int, default=3, help="in each, the contenders take turns")
     args = parser.parse_args()
     files = sorted(args.corpus.rglob("*.html.gz"))
     chosen = files[:: max(len(files) // args.pages, 1)][: args.pages]
@@ -185,7 +196,7 @@ def main():
         small, large = saved(folder, "small.html", listing(200)), saved(folder, "large.html", listing(15_000))
         for title, data, peers, pages, count in jobs(real, [small], [large]):
             if re.search(args.only, title):
-                compare(title, data, peers, pages, folder, count)
+                compare(title, data, peers, pages, folder, count, args.rounds)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """Each schema runs through the installed crawl4ai and through pagelake."""
 
 import json
+import subprocess
 
 import pytest
 
-from benchmarks.map_peers import run_peer
+from benchmarks import map_peers
+from benchmarks.maps import python_of
+from benchmarks.peers import QUIET_ENVIRONMENT
 from pagelake.config.config import Config
 from pagelake.errors import ConfigError
 from pagelake.extraction.engine import Engine
@@ -100,15 +103,23 @@ DIFFERENT = {
 }
 
 
+IN_THEIR_ENVIRONMENT = """
+import json, runpy, sys
+build = runpy.run_path(sys.argv[1])["crawl4ai"]
+url, page, schemas = json.load(sys.stdin)
+json.dump({name: build(schema)(url, page.encode()) for name, schema in schemas.items()}, sys.stdout)
+"""
+
+
 @pytest.fixture(scope="module")
 def theirs(tmp_path_factory):
-    path = tmp_path_factory.mktemp("crawl4ai") / "page.html"
-    path.write_text(PAGE)
     schemas = SAME | {name: schema for name, (schema, _, _) in DIFFERENT.items()}
-    cases = [{"spec": schema, "pages": [{"url": URL, "file": str(path)}]} for schema in schemas.values()]
-    return {
-        name: result["records"][0] for name, result in zip(schemas, run_peer("crawl4ai", cases), strict=True)
-    }
+    printed = subprocess.check_output(
+        [python_of("crawl4ai"), "-P", "-c", IN_THEIR_ENVIRONMENT, map_peers.__file__],
+        input=json.dumps([URL, PAGE, schemas]).encode(),
+        env=QUIET_ENVIRONMENT | {"CRAWL4_AI_BASE_DIRECTORY": str(tmp_path_factory.mktemp("crawl4ai"))},
+    )
+    return json.loads(printed)
 
 
 def extraction_of(schema):

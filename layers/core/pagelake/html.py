@@ -104,6 +104,12 @@ def decode(body: bytes, content_type: str) -> str:
     return body.decode(marked or f"whatwg-{_label(body, content_type) or 'utf-8'}").removeprefix("\ufeff")
 
 
+def declares_utf_8(body: bytes) -> bool:
+    """Whether the page's start settles that it is read as UTF-8, with no header to say so."""
+    start = turbohtml.parse(body[:1024], positions=False, scripting=True)
+    return start.encoding == "UTF-8" and start.encoding_confidence == "certain"
+
+
 def _charset(content_type: str) -> str | None:
     """The header's charset, if browsers know it."""
     match = _CHARSET.search(content_type)

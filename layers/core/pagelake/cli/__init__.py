@@ -6,7 +6,7 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -46,13 +46,21 @@ def program() -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     tune_process()
     atexit.register(gc.freeze)
-    return main()
+    # What imports make lives to the end, and looking through it once is a tenth of starting up.
+    gc.disable()
+    return main(on_loaded=_collect_from_now_on)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _collect_from_now_on() -> None:
+    gc.freeze()
+    gc.enable()
+
+
+def main(argv: Sequence[str] | None = None, on_loaded: Callable[[], None] = lambda: None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         args = _parser(arguments).parse_args(arguments)
+        on_loaded()
         code: int = args.run(args)
         sys.stdout.flush()
     except PagelakeError as error:

@@ -1,18 +1,21 @@
 """Runs tasks in forked processes, so that one which crashes or hangs costs only itself."""
 
+import fcntl
 import gc
 import mmap
 import os
 import pickle
+import select
 import signal
 import traceback
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import cycle, islice
+from itertools import count, islice
 from typing import NoReturn
 
 TASK_SECONDS = 30.0
+_BATCHES_AHEAD = 4  # for each process: what may wait in memory behind a slow task
+_PIPE_BYTES = 2**20
 
 
 def isolated_map[Task, Output](
@@ -23,21 +26,30 @@ def isolated_map[Task, Output](
     batch_size: int = 1,
 ) -> Iterator[Output]:
     """Outputs in the order of `tasks`. A task that ends its process goes to `on_loss`, with the cause."""
-    remaining = iter(tasks)
+    batches = _growing_batches(iter(tasks), batch_size, processes)
     with ExitStack() as stack:
-        workers = [_Worker(work, on_loss) for _ in range(processes)]
-        for worker in workers:
+        idle = [_Worker(work, on_loss) for _ in range(processes)]
+        for worker in idle:
             stack.callback(worker.stop)
-        busy: deque[_Worker[Task, Output]] = deque()
-        for worker in cycle(workers):
-            if not (batch := list(islice(remaining, batch_size))):
-                break
-            worker.start(batch)
-            busy.append(worker)
-            if len(busy) == processes:
-                yield from busy.popleft().finish()
-        for worker in busy:
-            yield from worker.finish()
+        busy: dict[_Worker[Task, Output], int] = {}
+        finished: dict[int, list[Output]] = {}
+        started = 0
+        for wanted in count():
+            while wanted not in finished:
+                while idle and started < wanted + _BATCHES_AHEAD * processes and (batch := next(batches)):
+                    idle[-1].start(batch)
+                    busy[idle.pop()], started = started, started + 1
+                if not busy:
+                    return
+                for worker in select.select(list(busy), [], [])[0]:
+                    finished[busy.pop(worker)] = worker.finish()
+                    idle.append(worker)
+            yield from finished.pop(wanted)
+
+
+def _growing_batches[Task](tasks: Iterator[Task], most: int, processes: int) -> Iterator[list[Task]]:
+    """Small at first, so that a short list is shared out too. After the last they are empty."""
+    return (list(islice(tasks, min(1 + number // processes, most))) for number in count())
 
 
 @contextmanager
@@ -65,6 +77,10 @@ class _Worker[Task, Output]:
             pickle.dump(batch, self._requests)
             self._requests.flush()
 
+    def fileno(self) -> int:
+        """Readable once the batch is done, or the process has ended."""
+        return self._replies.fileno()
+
     def finish(self) -> list[Output]:
         with suppress(EOFError, pickle.UnpicklingError):
             return list(pickle.load(self._replies))
@@ -85,6 +101,8 @@ class _Worker[Task, Output]:
 
     def _fork(self) -> None:
         (request_out, request_in), (reply_out, reply_in) = os.pipe(), os.pipe()
+        with suppress(AttributeError, OSError):  # On Linux, so that a batch's outputs pass in one go.
+            fcntl.fcntl(reply_in, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._pid = os.fork()
         for end in (request_out, reply_in) if self._pid else (request_in, reply_out):
             os.close(end)

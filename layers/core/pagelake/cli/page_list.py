@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,15 +37,17 @@ class ListLine(NamedTuple):
     def page(self, default_type: str | None = None) -> Page:
         fields = self.fields()
         for key, kind in _TYPES.items():
-            if fields.get(key) is None and key in ("url", "file"):
+            if (value := fields.get(key)) is None and key in ("url", "file"):
                 raise self._fault(f'missing key "{key}"')
-            if not isinstance(fields.get(key), kind | None):
+            if value is not None and not isinstance(value, kind):
                 raise self._fault(f"{key} must be {_TYPE_NAMES[kind]}")
         try:
             url = urls.from_user(fields["url"])
         except urls.BadUrlError as error:
             raise self._fault(f"url: {error}") from None
-        file = Path(self.list_path).parent / fields["file"].replace("\\", "/")
+        # As text, because a Path takes as long to make as the file to read.
+        file = os.path.join(os.path.dirname(self.list_path), fields["file"].replace("\\", "/"))  # noqa: PTH118, PTH120
+        file = "./-" if file == "-" else file
         body, content_type = read_page(file, fields.get("content_type") or default_type)
         return Page(
             url, body, content_type, labels=fields.get("labels") or (), context=fields.get("context") or {}

@@ -130,7 +130,9 @@ def _fetch(url: str, engine: Engine, allow_private: bool) -> Page | Extraction:
 def _parse_list(path: str, reporter: Reporter, in_order: bool) -> Counter[str]:
     # Lines from a pipe are answered as they come. Near duplicates and learned maps depend on earlier pages.
     one_by_one = in_order or not Path(path).is_file()
-    processes, batch_size = (1, 1) if one_by_one else (min(os.cpu_count() or 1, _MOST_PROCESSES), _BATCH_SIZE)
+    processes, batch_size = (
+        (1, 1) if one_by_one else (min(os.process_cpu_count() or 1, _MOST_PROCESSES), _BATCH_SIZE)
+    )
     reports = isolated_map(reporter.of_line, reporter.of_lost_line, list_lines(path), processes, batch_size)
     return _write(reports, flush=one_by_one)
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, cast
 from isal import isal_zlib
 from pydantic import Field, model_validator
 
+from pagelake import html
 from pagelake.config.formats import Section
 from pagelake.config.settings import Texts
 from pagelake.errors import UsageError
@@ -52,18 +53,18 @@ class Expectation(Section):
 def read_page(path: str | Path, content_type: str | None = None) -> tuple[bytes, str]:
     """The body and content type of a saved page, which may be gzipped. `-` is standard input."""
     try:
-        body = sys.stdin.buffer.read(MAX_PAGE_BYTES + 1) if path == "-" else _read_file(Path(path))
+        body = sys.stdin.buffer.read(MAX_PAGE_BYTES + 1) if path == "-" else _read_file(path)
         if body.startswith(_GZIP):
             body = _gunzip(body)
     except (OSError, EOFError, ValueError, _GZIP_ERROR) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(body) > MAX_PAGE_BYTES:
         raise UsageError(f"{path} is larger than {MAX_PAGE_BYTES >> 20} MiB")
-    return body, content_type or _likely_type(Path(str(path).lower().removesuffix(".gz")).suffix, body)
+    return body, content_type or _likely_type(str(path).lower().removesuffix(".gz"), body)
 
 
-def _read_file(path: Path) -> bytes:
-    with path.open("rb") as file:
+def _read_file(path: str | Path) -> bytes:
+    with open(path, "rb") as file:  # noqa: PTH123 - making a Path takes as long as reading a page
         # Asking for the limit would allocate that much for every page. A pipe has no size.
         size = os.fstat(file.fileno()).st_size or MAX_PAGE_BYTES
         return file.read(min(size, MAX_PAGE_BYTES) + 1)
@@ -71,20 +72,25 @@ def _read_file(path: Path) -> bytes:
 
 def _gunzip(data: bytes) -> bytes:
     """Stops just past the limit. The gzip module is several times slower."""
-    body = bytearray()
-    while data.startswith(_GZIP) and len(body) <= MAX_PAGE_BYTES:
+    parts, room = [], MAX_PAGE_BYTES + 1
+    while data.startswith(_GZIP) and room:
         member = isal_zlib.decompressobj(16 + isal_zlib.MAX_WBITS)
-        body += member.decompress(data, MAX_PAGE_BYTES + 1 - len(body))
-        if not member.eof and len(body) <= MAX_PAGE_BYTES:
+        parts.append(member.decompress(data, room))
+        room -= len(parts[-1])
+        if not member.eof and room:
             raise EOFError("the gzip data is cut short")
         data = member.unused_data
-    return bytes(body)
+    return b"".join(parts)
 
 
-def _likely_type(suffix: str, body: bytes) -> str:
+def _likely_type(name: str, body: bytes) -> str:
     """Tools that save a page as UTF-8 keep its old meta charset, and no header is left to overrule it."""
-    media_type = _TYPES.get(suffix, "text/html")
+    media_type = _TYPES.get(name[name.rfind(".") :], "text/html")
+    # Decoding takes a sixth as long as parsing, and most pages leave it nothing to decide.
+    if body.isascii() or (media_type == "text/html" and html.declares_utf_8(body)):
+        return media_type
     try:
-        return media_type if len(body.decode()) == len(body) else f"{media_type}; charset=utf-8"
+        body.decode()
     except UnicodeDecodeError:
         return media_type
+    return f"{media_type}; charset=utf-8"
