@@ -144,10 +144,25 @@ def test_an_unmarked_earlier_price_on_every_page_is_never_taken_for_a_lower_new_
 
 
 @pytest.mark.parametrize("stale", ["y7u8i", "price"])
-def test_a_sale_of_everything_that_only_a_linked_sheet_marks_never_gives_the_old_prices(stale):
-    cut = [replace(each, price=round(each.price * 0.8, 2)) for each in BEFORE]
+@pytest.mark.parametrize("factors", [[0.8], [0.8, 0.9, 1.1], [1.1, 1.2, 1.1, 0.9]])
+def test_new_prices_throughout_that_only_a_linked_sheet_marks_never_give_the_old_ones(stale, factors):
+    cut = [replace(p, price=round(p.price * factors[n % len(factors)], 2)) for n, p in enumerate(BEFORE)]
     template = f"<div><span class={stale}>${{was.price}}</span><span class=z5x6c>${{now.price}}</span></div>"
     assert plain_repair("price", template, cut) == ("broken", [None] * len(cut))
+
+
+def test_a_list_price_on_every_page_does_not_hide_the_price():
+    old = plain_pages("<h1>{now.title}</h1><p class=price>${now.price}</p>", BEFORE)
+    after = [replace(p, price=p.price // 2) if n % 5 == 1 else p for n, p in enumerate(BEFORE)]
+    template = "<h1>{}</h1><p><b class=y7u8i>${:.2f}</b><b class=z5x6c>${:.2f}</b>"
+    new = [
+        template.format(p.title, was.price + 9 * (p == was), p.price)
+        for was, p in zip(BEFORE, after, strict=True)
+    ]
+    _, extract = repaired(
+        {"fields": [{"name": "title", "css": "h1"}, {"name": "price", "css": ".price"}]}, old, new
+    )
+    assert [record["price"] for record in extract(new)] == [each.price for each in after]
 
 
 def test_a_repaired_price_is_ready_for_a_later_sale():

@@ -9,7 +9,7 @@ from pagelake.extraction.maps.old_prices import AMOUNT, amounts_beside, size_of
 from pagelake.extraction.maps.steps import conversion
 from pagelake.learn import regions
 from pagelake.learn.candidates import candidate_rules
-from pagelake.learn.repair.places import Place, neighbours, place_of
+from pagelake.learn.repair.places import Marks, Place, neighbours, place_of
 from pagelake.learn.rules import Case, Rule, Target
 from pagelake.learn.spots import Spot, find_spots
 from pagelake.learn.values import Span, is_absent, is_same
@@ -120,10 +120,26 @@ def settle_expectations(evidence: Sequence[Evidence], reads_former: bool) -> lis
         elif stated is None or not each.shows(stated):
             _read_neighbours(each)
     if 2 * sum(each.is_crowded for each in evidence) > len(evidence):
-        for each in evidence:
-            # What every page shows beside the value is another field, unless a sale has cut every price.
-            each.newcomers = [value for value in each.newcomers if _undercuts(each, value)]
+        _dismiss_other_fields(evidence)
     return witnesses
+
+
+def _dismiss_other_fields(evidence: Sequence[Evidence]) -> None:
+    """What every page shows beside the value is another field, unless all the prices have changed.
+
+    That shows where a lower one stands beside the earlier price in the very markup that it has elsewhere.
+    """
+    lower = {each: [value for value in each.newcomers if _undercuts(each, value)] for each in evidence}
+
+    def markups(each: Evidence) -> set[Marks]:
+        return {
+            place.marks for place in each.places(each.previous) if place.is_shown and not place.is_foreign
+        }
+
+    elsewhere = {marks for each in evidence if each.is_crowded and not lower[each] for marks in markups(each)}
+    if sum(bool(lower[each] and markups(each) & elsewhere) for each in evidence) < 2:
+        for each in evidence:
+            each.newcomers = lower[each]
 
 
 def _undercuts(each: Evidence, value: Any) -> bool:
