@@ -119,6 +119,7 @@ def test_a_selector_lost_as_a_list_item_is_noticed():
         ('{"a": 1,\n\t"a": 2}', 'f.json:2: duplicate key "a"'),
         ('{"a": [1,\n]}', "remove the comma"),
         ('{\n// note\n"a": 1}', "f.json:2: not valid JSON: it has no comments"),
+        ('```json\n{"a": 1}\n```', "remove the code fence"),
         ("{'a': 1}", "straight double quotes"),
         ('{"a": NaN}', "not valid JSON"),
         ('{"a": "\\ud800"}', "not valid JSON"),

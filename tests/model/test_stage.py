@@ -174,7 +174,8 @@ def test_the_key_comes_from_the_environment_but_goes_to_no_server_that_the_setti
     monkeypatch.setenv("HOME", str(lake.folder))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     lake.write("pagelake.yaml", "{}")
-    assert "set ANTHROPIC_API_KEY" in parse(lake, PAGES[1])[0].err
+    keyless = parse(lake, PAGES[1])[0]
+    assert keyless.code == 2 and "set ANTHROPIC_API_KEY" in keyless.err
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY + "\n")
     parse(lake, PAGES[1])
     lake.write("pagelake.yaml", f"model: {{base_url: '{claude.origin}/v1/', name: local}}")

@@ -60,7 +60,7 @@ def from_claude(args: argparse.Namespace, config: Config, samples: Sequence[Samp
     try:
         return ask_drafts(samples, brief, scratch.ask, args.schema, fenced=fenced)
     except ModelStoppedError as error:
-        raise ModelStoppedError(
+        raise type(error)(
             f'{error}. To learn with no model, give values: --example "title=Blue mug"'
         ) from None
     finally:

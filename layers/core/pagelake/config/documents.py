@@ -106,6 +106,8 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _json_cause(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith("```"):
+        return "remove the code fence that was copied with the text"
     if rest.startswith(("//", "/*", "#")):
         return "it has no comments; remove them, or save the file as .yaml"
     if rest.startswith(tuple("'“”„‘’")):

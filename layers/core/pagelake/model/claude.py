@@ -13,7 +13,7 @@ from anthropic.types import Message
 from pagelake.config.model import ModelSettings
 from pagelake.errors import PagelakeError
 from pagelake.extraction.asking.questions import Reply
-from pagelake.model.errors import ModelStoppedError
+from pagelake.model.errors import MissingKeyError, ModelStoppedError
 from pagelake.model.leases import CALL_SECONDS
 
 DEFAULT_MAX_TOKENS = 8192
@@ -57,7 +57,7 @@ class Claude:
         try:
             key = read_secret(settings.api_key[2:-1]) if settings.api_key else None
         except PagelakeError as error:
-            raise ModelStoppedError(f"the model's API key cannot be read: {error}") from None
+            raise MissingKeyError(f"the model's API key cannot be read: {error}") from None
         self._client = _client(settings, key and key.strip())
         secrets = (getattr(self._client, name, None) for name in ("api_key", "auth_token"))
         self._secrets = [secret for secret in secrets if secret and secret != _NO_KEY]
@@ -148,7 +148,7 @@ def _client(settings: ModelSettings, key: str | None) -> anthropic.Anthropic | a
     except (anthropic.AnthropicError, ValueError) as error:
         raise ModelStoppedError(f"the model's client cannot be set up: {error}") from None
     if not (client.api_key or client.auth_token or client.credentials):
-        raise ModelStoppedError(
+        raise MissingKeyError(
             "Claude needs an API key; set ANTHROPIC_API_KEY, or model.api_key in pagelake.yaml"
         )
     if client.api_key and not (client.api_key.isascii() and client.api_key.isprintable()):

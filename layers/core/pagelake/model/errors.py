@@ -1,10 +1,16 @@
-"""The two ways in which a question goes unanswered. Neither is the page's fault, so neither is stored."""
+"""The ways in which a question goes unanswered. None is the page's fault, so none is stored."""
 
 from pagelake.errors import PagelakeError
 
 
 class ModelStoppedError(PagelakeError):
     """Someone must act first: on the credentials, the budget, the settings or the installation."""
+
+
+class MissingKeyError(ModelStoppedError):
+    """To a command with no job to resume, this is a wrong configuration."""
+
+    exit_code = 2
 
 
 class NotNowError(Exception):
