@@ -117,8 +117,8 @@ Globals:
         PAGELAKE_RELEASE: !Sub ${CoreLayer}
         POWERTOOLS_METRICS_NAMESPACE: !Sub pagelake/${AWS::StackName}
         # What pagelake/tuning.py sets for a laptop's processes.
-        MALLOC_MMAP_THRESHOLD_: "4194304"
-        MALLOC_TRIM_THRESHOLD_: "33554432"
+        MALLOC_MMAP_THRESHOLD_: "16777216"
+        MALLOC_TRIM_THRESHOLD_: "67108864"
         PYDANTIC_DISABLE_PLUGINS: "1"
 
 Resources:
