@@ -100,3 +100,16 @@ def test_a_job_stopped_by_its_model_budget_says_so_and_goes_on_with_more(lake, s
         lake.write("pagelake.yaml", claude.settings())
         assert lake.cli("retry").code == 0
     assert (len(lake.titles()), len(claude.requests), len(site.paths)) == (3, 3, 3)
+
+
+def test_a_ring_of_redirects_that_the_site_has_mended_is_forgotten(shop, site):
+    def moved(target):
+        return Reply("", 301, {"Location": target})
+
+    site.pages = {"/a": moved("/b"), "/b": moved("/a"), "/c": moved("/b")}
+    shop.run(*(site.url(path) for path in site.pages))
+    statuses = "SELECT status FROM pages ORDER BY page_url"
+    assert shop.column(statuses) == ["skipped", "failed", "failed"]
+    site.pages["/b"] = page("B")
+    assert shop.cli("retry", "--allow-private").code == 0
+    assert shop.column(statuses) == ["skipped", "ok", "skipped"]

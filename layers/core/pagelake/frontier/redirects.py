@@ -4,6 +4,8 @@ An entry knows those that led to it. But a URL that the job has already is not q
 listed or linked URLs shows only here.
 """
 
+from collections.abc import Iterable
+
 from pagelake.frontier.entry import url_key
 from pagelake.frontier.frontier import KEEP_MARKS_SECONDS
 from pagelake.ports import Item, Key, Ports
@@ -30,6 +32,11 @@ def note_redirect(ports: Ports, job_id: str, source: str, target: str) -> str | 
             return TOO_MANY
         step = onward.value["to"]
     return LOOP
+
+
+def forget_redirects(ports: Ports, job_id: str, sources: Iterable[str]) -> None:
+    """For URLs that will be asked for again, and may no longer redirect."""
+    ports.state.delete_many([_key(job_id, url_key(source)) for source in sources])
 
 
 def _key(job_id: str, source: str) -> Key:

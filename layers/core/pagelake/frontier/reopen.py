@@ -10,6 +10,7 @@ from pagelake.frontier.frontier import new_items, wake_up_for
 from pagelake.frontier.jobs import reopen_job
 from pagelake.frontier.marks import Marks
 from pagelake.frontier.policy import Policy
+from pagelake.frontier.redirects import forget_redirects
 from pagelake.frontier.tally import Tally
 from pagelake.frontier.wakeups import urls_partition, wake
 from pagelake.ports import Item, Ports
@@ -65,6 +66,7 @@ def _afresh(policy: Policy, failed: Entry, mark: Item) -> Entry:
 def _requeue(ports: Ports, job_id: str, entries: Sequence[Entry]) -> None:
     items = new_items(job_id, entries, ports.now())
     _forgive(ports, {origin_of(entry.url) for entry in entries})
+    forget_redirects(ports, job_id, {entry.url for entry in entries})
     # Before, or a worker would take the job for cancelled; after, as a sweep between would call it ended.
     reopen_job(ports, job_id)
     # A page may want its one rendering again.
