@@ -62,6 +62,12 @@ def test_default_pipelines_can_run_each_hosts_map():
     assert "b.test has no stored map" in run(page("https://b.test/")).reason
 
 
+def test_default_pipelines_keep_a_hosts_schema_without_being_told_to():
+    defaults = "pipelines: [{steps: [{kind: extractor, params: {kind: host_data_map}}]}]"
+    assert tables(engine(f"schema_id: item\n{MAP}", defaults).extract(page())) == ["item"]
+    assert tables(engine(MAP, defaults).extract(page())) == ["host_data_map"]
+
+
 def test_a_jobs_pipelines_replace_the_hosts_but_its_map_keeps_its_conditions():
     run = engine(f"conditions: {PRODUCTS}\n{MAP}").extract
     about = page("https://a.test/about")

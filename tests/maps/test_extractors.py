@@ -117,7 +117,9 @@ def test_the_variant_that_fits_the_page_best_is_used(body, title):
     assert [row.record["title"] for row in extraction.rows] == [title]
 
 
-@pytest.mark.parametrize(("params", "schema"), [({"validate": True}, "product"), ({"validate": False}, None)])
+@pytest.mark.parametrize(
+    ("params", "schema"), [({}, "product"), ({"validate": True}, "product"), ({"validate": False}, None)]
+)
 def test_host_data_map_runs_the_stored_map(params, schema):
     (row,) = extract("<h1>T</h1>", TITLE, pipelines=steps("host_data_map", **params)).rows
     assert (row.schema, row.extractor, row.record["title"]) == (schema, "host_data_map", "T")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pagelake.config.config import Config
+from pagelake.config.strict import validated
+from pagelake.extraction.maps import host_data_map
 
 _EXTRACTING_KEYS = ("schema_id", "conditions", "map", "variants")
 
@@ -76,15 +78,15 @@ def with_drafts(data: Mapping[str, Any], drafts: Sequence[Draft], schemas: Seque
 def _as_pipelines(data: Mapping[str, Any]) -> list[dict[str, Any]]:
     """What the file extracts, as pipelines that need nothing else of it."""
     own = {key: data[key] for key in ("schema_id", "map", "variants") if data.get(key)}
+    unchecked = {key: value for key, value in own.items() if key != "schema_id"}
     pipelines = copy.deepcopy(_listed(data.get("pipelines"))) or ([{"steps": [_step(own)]}] if own else [])
     for pipeline in pipelines:
         if conditions := [*_listed(data.get("conditions")), *_listed(pipeline.get("conditions"))]:
             pipeline["conditions"] = conditions
-        uses_own = [
-            n for n, s in enumerate(pipeline["steps"]) if _listed(s["params"])[0]["kind"] == "host_data_map"
-        ]
-        for number in uses_own:
-            pipeline["steps"][number] = _step(own)
+        for number, step in enumerate(pipeline["steps"]):
+            if (use := _listed(step["params"])[0])["kind"] == "host_data_map":
+                validates = validated(host_data_map.Params, use.get("params") or {}).validates
+                pipeline["steps"][number] = _step(own if validates else unchecked)
     return pipelines
 
 

@@ -14,8 +14,8 @@ from pagelake.urls import host_of
 
 
 class Params(Section):
-    validates: bool = Field(False, alias="validate")
-    """Check the records against the host file's schema, and write them to its table and not to `records`."""
+    validates: bool = Field(True, alias="validate")
+    """With false, the host file's `schema_id` is ignored, and the records go unchecked to `records`."""
 
 
 class _NoMap:
@@ -33,6 +33,6 @@ def build(params: Params, scope: Scope) -> Extractor:
     stored = validated(data_map.Params, dict(scope.host_file))
     if not params.validates:
         stored = stored.model_copy(update={"schema_id": None})
-    elif not stored.schema_id:
+    elif "validates" in params.model_fields_set and not stored.schema_id:
         raise ValueError("validate: true needs a schema_id beside the host's map")
     return data_map.build(stored, scope, "host_data_map")
