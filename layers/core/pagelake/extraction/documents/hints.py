@@ -110,33 +110,19 @@ _UNSEEN = (
     "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only skip-link material-icons"
     " material-symbols-outlined katex-html MathJax_Preview headerlink hash-link mw-editsection copybutton"
 )
+UNSEEN_NAMES = frozenset((*_UNSEEN.split(), *GUTTER_CLASSES))
+"""All that matters of an inline element's class, since it makes no box."""
 _WHOLE_NAMES = {
     **dict.fromkeys(("hidden", "hide", "d-none"), BIT["undisplayed"]),
     "topic": bits("note thread"),
     **dict.fromkeys(("fragment", "cm-content"), LINES),
-    **dict.fromkeys((*_UNSEEN.split(), *GUTTER_CLASSES), UNSEEN),
+    **dict.fromkeys(UNSEEN_NAMES, UNSEEN),
 }
 _KNOWN = frozenset((*_OF_WORD, *(re.split("[-_]", name.lower())[-1].encode() for name in _WHOLE_NAMES)))
 _CAPITAL = re.compile(rb"(?=[A-Z])(?<=[a-z])")
 _AS_SPACES = bytes.maketrans(b"-_", b"  ")
 # A name that starts so gives a state, the layout around, a post's topics or a utility style, not a purpose.
-_NO_PURPOSE = tuple(
-    f"{word}-".encode()
-    for word in (
-        "has",
-        "no",
-        "with",
-        "without",
-        "is",
-        "not",
-        "tag",
-        "category",
-        "text",
-        "items",
-        "overflow",
-        "language",
-    )
-)
+_NO_PURPOSE = frozenset(b"has no with without is not tag category text items overflow language".split())
 
 
 class _Memo(dict[str, int]):
@@ -144,18 +130,18 @@ class _Memo(dict[str, int]):
 
     def __missing__(self, names: str) -> int:
         found = 0
-        words = names.encode(errors="replace")
-        if not words.islower():
-            words = _CAPITAL.sub(b"-", words).lower()
+        letters = names.encode(errors="replace")
+        if not letters.islower():
+            letters = _CAPITAL.sub(b"-", letters).lower()
         # Most classes are utility styles, which one look at all their words rules out.
-        if known := _KNOWN.intersection(words.translate(_AS_SPACES).split()):
+        if not _KNOWN.isdisjoint(words := letters.translate(_AS_SPACES).split()):
             if len(each := names.split()) > 1:
                 for name in each:
                     found |= self[name]
             elif each[0] in _WHOLE_NAMES:
                 found = _WHOLE_NAMES[each[0]]
-            elif b":" not in words and not words.lstrip().replace(b"_", b"-").startswith(_NO_PURPOSE):
-                for word in known:
+            elif ":" not in names and (words[0] not in _NO_PURPOSE or len(words) == 1):
+                for word in words:
                     found |= _OF_WORD.get(word, 0)
         if len(self) > 20_000:
             self.clear()

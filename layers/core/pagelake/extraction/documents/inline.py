@@ -22,10 +22,10 @@ from pagelake.html import Element, collapse
 _END: Style = (None, -1, None)
 """Unlike any run's style."""
 
-_MAYBE_MARKUP = re.compile(r"[\\`*_\]<&~]")
+_MAYBE_MARKUP = tuple("\\`*_]<&~")
 # Only what a parser would take for markup: snake_case, a < b and R&D stay as they are.
 _MARKUP = re.compile(
-    r"[\\`*]|(?<![^\W_])_|_(?![^\W_])|\](?=[(:])|<(?![\s=<])|&(?=#?\w{1,32};)|~(?=~)|(?<=~)~"
+    r"\\|`|\*|_(?<![^\W_]_)|_(?![^\W_])|\](?=[(:])|<(?![\s=<])|&(?=#?\w{1,32};)|~(?=~)|~(?<=~~)"
 )
 _BRACKET = re.compile(r"\\.|[\[\]]")
 _BACKTICKS = re.compile(r"`+")
@@ -39,7 +39,11 @@ _ORDINALS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "TM", "SM"})
 
 
 def escape(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text) if _MAYBE_MARKUP.search(text) else text
+    # A search for one character is many times quicker than a pattern's.
+    for mark in _MAYBE_MARKUP:
+        if mark in text:
+            return _MARKUP.sub(r"\\\g<0>", text)
+    return text
 
 
 def code_span(code: str) -> str:

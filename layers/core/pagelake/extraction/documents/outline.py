@@ -8,7 +8,16 @@ from pagelake.extraction.documents.blocks import HEADINGS, PLAIN, Block, Frame, 
 from pagelake.extraction.documents.code import code_of, has_lines, is_line_numbers, is_listing
 from pagelake.extraction.documents.formulas import formula_of
 from pagelake.extraction.documents.gather import Gatherer
-from pagelake.extraction.documents.hints import BIT, LINES, OF_NAMES, OF_TAG, PART, TAG_OF_ROLE, UNSEEN
+from pagelake.extraction.documents.hints import (
+    BIT,
+    LINES,
+    OF_NAMES,
+    OF_TAG,
+    PART,
+    TAG_OF_ROLE,
+    UNSEEN,
+    UNSEEN_NAMES,
+)
 from pagelake.extraction.documents.tables import holds_data
 from pagelake.extraction.documents.targets import is_only_copy
 from pagelake.extraction.documents.visibility import FURNITURE, HIDDEN
@@ -106,10 +115,14 @@ class _Walk(Gatherer):
                 if self.runs or kind >= _MATH:
                     self.add_leaf(node, kind, block, style)
                 continue
-            if kind == _BLOCK and not len(node) and not self.runs:
+            if kind == _BLOCK and not self.runs and not len(node):
                 continue
-            classes = node.attr("class")
-            found = OF_NAMES[classes] if classes else 0
+            if not (classes := node.attr("class")):
+                found = 0
+            elif kind <= _STRUCTURE:
+                found = OF_NAMES[classes]
+            else:
+                found = 0 if UNSEEN_NAMES.isdisjoint(classes.split()) else UNSEEN
             if node in self.marks:
                 found |= self.marked(node, kind, block, style)
             if found & _NEEDS_A_LOOK:
@@ -117,7 +130,7 @@ class _Walk(Gatherer):
                     continue
                 if found >= LINES:
                     tag, kind = _true_part(node, kind, found)
-                    found %= LINES
+                    found = (found | OF_NAMES[classes or ""]) % LINES
             if kind <= _STRUCTURE:
                 if self.runs:
                     self.end_block(block)
