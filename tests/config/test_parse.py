@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from pagelake.cli import isolation
+from pagelake import isolation
 from pagelake.config import saved_pages
 from pagelake.extraction import raw_page
 from tests.support.site import Reply, Site

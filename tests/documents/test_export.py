@@ -194,3 +194,10 @@ def test_the_manuals_commands_run(lake, site, tmp_path, monkeypatch):
         result = lake.cli(*words, *fetches)
         assert result.code == 0, (line, result.err)
     assert (tmp_path / "site/about/content.md").read_text() == "# Page 1"
+
+
+def test_a_page_that_cannot_be_written_fails_the_export(filled, tmp_path):
+    (tmp_path / "sum").write_text("mine")
+    ran = filled.cli("export", tmp_path)
+    assert ran.code and str(tmp_path / "sum") in ran.err and "Traceback" not in ran.err
+    assert (tmp_path / "sum").read_text() == "mine" and not (tmp_path / "crawl_summary.json").exists()

@@ -70,6 +70,10 @@ IMAGES = [
 ]
 LISTS = {
     "<ol start=9><li>a<li>b<ul><li>c</ul><li value=20>d</ol>": "9. a\n10. b\n    - c\n20. d",
+    "<ul><li><input type=checkbox disabled checked> a<li><p><input type=checkbox disabled>b</ul>": (
+        "- [x] a\n- [ ] b"
+    ),
+    "<ul><li><input type=checkbox checked> a<li><input type=radio disabled>b</ul>": "- a\n- b",
     "<ol reversed><li>a<li>b</ol>": "2. a\n1. b",
     "<ol><li>a</li><ol><li>b</li></ol><li>c</li></ol>": "1. a\n   1. b\n2. c",
     "<ul><li>a</li><li><ul><li>b</li></ul></li></ul>": "- a\n  - b",

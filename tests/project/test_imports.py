@@ -6,7 +6,8 @@ from tests.support.docs import ROOT
 
 PACKAGE = ROOT / "layers/core/pagelake"
 LAYERS = [
-    "errors urls ports secrets tuning html css xpath xml_markup cel regexes url_patterns placeholders",
+    "errors urls ports secrets tuning isolation html css xpath xml_markup cel regexes url_patterns"
+    " placeholders",
     "config schema",
     "extraction raw learn",
     "intake frontier fetch render extract model catalog tables maintain",

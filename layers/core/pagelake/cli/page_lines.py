@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import orjson
 
 from pagelake import html
-from pagelake.cli.isolation import untimed
 from pagelake.cli.page_list import ListLine
 from pagelake.errors import PagelakeError, UsageError
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction, ExtractionError
 from pagelake.extraction.page import Page
 from pagelake.extraction.plan import failure
+from pagelake.isolation import untimed
 from pagelake.local.on_the_spot import OnTheSpot
 from pagelake.raw.capture import Capture
 from pagelake.raw.screening import media_type, screen

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from pagelake import urls
 from pagelake.cli.config_source import config_files
-from pagelake.cli.isolation import isolated_map
 from pagelake.cli.page_lines import ListMemory, Report, Reporter
 from pagelake.cli.page_list import list_lines
 from pagelake.config.config import Config
@@ -19,11 +18,10 @@ from pagelake.errors import UsageError
 from pagelake.extraction.engine import Engine
 from pagelake.extraction.outcome import Extraction
 from pagelake.extraction.page import Page
+from pagelake.isolation import isolated_map
 from pagelake.local.on_the_spot import OnTheSpot
 from pagelake.raw.capture import Capture
 
-_BATCH_SIZE = 16
-_MOST_PROCESSES = 8
 _ASKING = ("learned", "llm", "cosine", "claude")
 
 
@@ -130,10 +128,7 @@ def _fetch(url: str, engine: Engine, allow_private: bool) -> Page | Extraction:
 def _parse_list(path: str, reporter: Reporter, in_order: bool) -> Counter[str]:
     # Lines from a pipe are answered as they come. Near duplicates and learned maps depend on earlier pages.
     one_by_one = in_order or not Path(path).is_file()
-    processes, batch_size = (
-        (1, 1) if one_by_one else (min(os.process_cpu_count() or 1, _MOST_PROCESSES), _BATCH_SIZE)
-    )
-    reports = isolated_map(reporter.of_line, reporter.of_lost_line, list_lines(path), processes, batch_size)
+    reports = isolated_map(reporter.of_line, reporter.of_lost_line, list_lines(path), one_by_one)
     return _write(reports, flush=one_by_one)
 
 

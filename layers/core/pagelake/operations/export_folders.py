@@ -17,6 +17,7 @@ from pagelake.extraction.documents.stated import Stated
 from pagelake.extraction.documents.summary import HEURISTIC, summarise
 from pagelake.extraction.outcome import ExtractionError
 from pagelake.extraction.page import Page
+from pagelake.isolation import isolated_map, untimed
 from pagelake.operations.export_paths import PAGE_FILES, SUMMARY_FILE, origin_folder, page_folder
 from pagelake.ports import Deployment, ObjectStore
 from pagelake.raw.capture import Address
@@ -30,6 +31,9 @@ _METADATA = (
     *("title", "links", "description", "keywords", "described_by", "language", "author", "date"),
     *("content_hash", "estimated_tokens", "processed_at"),
 )
+
+_Document = tuple[dict[str, Any], Page | None]
+"""A row of `documents`, and the page that it was made from."""
 
 
 class Exported(NamedTuple):
@@ -53,11 +57,12 @@ def export_folders(
             "or from a markdown step. To export records, give a file name and --table"
         )
     earlier = _earlier_paths(folder)
-    write = partial(_write_page, deployment.ports.objects, folder, origins > 1, heuristic)
-    pages: list[Exported] = []
-    with ThreadPoolExecutor(_REMOTE_READERS) as pool:
-        for rows in _documents(deployment, chosen):
-            pages += pool.map(write, rows) if deployment.ports.remote else map(write, rows)
+    write = partial(_write_page, folder, origins > 1, heuristic)
+    pages = []
+    for written in isolated_map(write, _lost, _documents(deployment, chosen)):
+        if isinstance(written, Exception):
+            raise written
+        pages.append(written)
     pages.sort()
     for path in earlier.difference(page.path for page in pages):
         _remove_page(folder, path)
@@ -73,20 +78,37 @@ def _count_origins(deployment: Deployment, chosen: str) -> int:
     return int(result.read_all()["origins"][0].as_py())
 
 
-def _documents(deployment: Deployment, chosen: str) -> Iterator[list[dict[str, Any]]]:
+def _documents(deployment: Deployment, chosen: str) -> Iterator[_Document]:
     result = deployment.query(
         "SELECT d.*, p.raw_key, p.raw_offset, p.raw_length,"
         " row_number() OVER (PARTITION BY d.page_host, d.page_url ORDER BY d.row_index) - 1 AS nth"
         " FROM documents AS d LEFT JOIN pages AS p"
         f" ON p.page_host = d.page_host AND p.page_url = d.page_url AND p.job_id = d.job_id WHERE {chosen}"
     )
-    for batch in result:
-        for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
-            yield batch.slice(start, _ROWS_AT_ONCE).to_pylist()
+    read = partial(_stored_page, deployment.ports.objects)
+    with ThreadPoolExecutor(_REMOTE_READERS) as pool:
+        for batch in result:
+            for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
+                rows = batch.slice(start, _ROWS_AT_ONCE).to_pylist()
+                pages = pool.map(read, rows) if deployment.ports.remote else map(read, rows)
+                yield from zip(rows, pages, strict=True)
 
 
-def _write_page(
-    objects: ObjectStore, root: Path, by_origin: bool, heuristic: bool, row: dict[str, Any]
+def _lost(document: _Document, cause: str) -> Exception:
+    return PagelakeError(f"{document[0]['page_url']} could not be exported: {cause}")
+
+
+def _write_page(root: Path, by_origin: bool, heuristic: bool, document: _Document) -> Exported | Exception:
+    """This runs in another process, so a failure to write is returned."""
+    try:
+        with untimed():
+            return _write_files(root, by_origin, heuristic, *document)
+    except OSError as error:
+        return error
+
+
+def _write_files(
+    root: Path, by_origin: bool, heuristic: bool, row: dict[str, Any], page: Page | None
 ) -> Exported:
     url = row["page_url"]
     path = page_folder(url, row["nth"])
@@ -94,7 +116,6 @@ def _write_page(
     folder = root / path
     folder.mkdir(parents=True, exist_ok=True)
     metadata = {"url": url, "crawled_at": row["fetched_at"], **{name: row[name] for name in _METADATA}}
-    page = _stored_page(objects, row)
     if page:
         (folder / "raw.html").write_bytes(page.body)
         (folder / "raw.md").write_bytes(_whole_page(page).encode())

@@ -24,8 +24,8 @@ from pagelake.extraction.documents.visibility import FURNITURE, HIDDEN
 from pagelake.html import Element, Node, Text
 
 _BLOCK, _HEADING, _STRUCTURE, _SPAN, _LINK, _STYLE, _IMAGE, _BUTTON = range(8)
-# The rest are leaves, and only the last two of them can begin a block.
-_BREAK, _GAP, _SKIPPED_BLOCK, _SILENT, _MATH, _FALLBACK = range(8, 14)
+# The rest are leaves, and only the last three of them can begin a block.
+_BREAK, _GAP, _SKIPPED_BLOCK, _SILENT, _MATH, _FALLBACK, _INPUT = range(8, 15)
 _LISTS = frozenset({"ul", "ol", "menu"})
 _CODE_BLOCKS = frozenset({"pre", "listing", "xmp"})
 _FLAGS = {
@@ -41,7 +41,7 @@ _KINDS = {
     **dict.fromkeys((*_LISTS, *_CODE_BLOCKS, "li", "blockquote", "table", "tr", "td", "th"), _STRUCTURE),
     **dict.fromkeys(_FLAGS, _STYLE),
     **dict.fromkeys(html.UNSEEN | {"rt", "source", "meta", "link"}, _SILENT),
-    **dict.fromkeys(("svg", "select", "textarea", "input", "iframe", "video", "audio", "canvas"), _GAP),
+    **dict.fromkeys(("svg", "select", "textarea", "iframe", "video", "audio", "canvas"), _GAP),
     "a": _LINK,
     "img": _IMAGE,
     "amp-img": _IMAGE,
@@ -50,6 +50,7 @@ _KINDS = {
     "script": _MATH,
     "button": _BUTTON,
     "noscript": _FALLBACK,
+    "input": _INPUT,
 }
 _MENU = BIT["menu"]
 _NEEDS_A_LOOK = _MENU | LINES | PART | UNSEEN
@@ -218,6 +219,8 @@ class _Walk(Gatherer):
         elif kind == _FALLBACK:
             self.hidden.append(node)
             self.visit(node if node in self.withheld or is_only_copy(node) else (), block, style)
+        elif kind == _INPUT and not self.runs and self.frame and _is_task_mark(node, self.frame):
+            self.add_run("[ ] " if node.attr("checked") is None else "[x] ", PLAIN)
         elif self.runs and kind == _SKIPPED_BLOCK:
             self.end_block(block)
         elif self.runs and kind != _SILENT:
@@ -316,6 +319,11 @@ def _is_question(button: Element) -> bool:
     if button.attr("aria-expanded") is None and button.attr("aria-controls") is None:
         return text.rstrip().endswith("?")
     return len(text.split()) > 3 or button.select_one("h2, h3, h4, h5") is not None
+
+
+def _is_task_mark(box: Element, frame: Frame) -> bool:
+    """Whether it shows if a list's item is done. A form's own check boxes can be clicked."""
+    return frame.element.tag == "li" and box.attr("disabled") is not None and box.attr("type") == "checkbox"
 
 
 def _integer(text: str | None, default: int) -> int:

@@ -14,6 +14,8 @@ from itertools import count, islice
 from typing import NoReturn
 
 TASK_SECONDS = 30.0
+_PROCESSES = min(os.process_cpu_count() or 1, 8)
+_BATCH_SIZE = 16
 _BATCHES_AHEAD = 4  # for each process: what may wait in memory behind a slow task
 _PIPE_BYTES = 2**20
 
@@ -22,10 +24,10 @@ def isolated_map[Task, Output](
     work: Callable[[Task], Output],
     on_loss: Callable[[Task, str], Output],
     tasks: Iterable[Task],
-    processes: int = 1,
-    batch_size: int = 1,
+    one_by_one: bool = False,
 ) -> Iterator[Output]:
     """Outputs in the order of `tasks`. A task that ends its process goes to `on_loss`, with the cause."""
+    processes, batch_size = (1, 1) if one_by_one else (_PROCESSES, _BATCH_SIZE)
     batches = _growing_batches(iter(tasks), batch_size, processes)
     with ExitStack() as stack:
         idle = [_Worker(work, on_loss) for _ in range(processes)]
