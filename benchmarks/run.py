@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -83,11 +84,18 @@ def many_hosts() -> None:
     with shop.serve(PAGES_A_HOST, HOSTS, LATENCY) as origins:
         urls = [f"{origin}/p/{number}" for origin in origins for number in range(PAGES_A_HOST)]
         timing = run_pagelake(urls, urls)
-    # robots.txt is each host's first request.
-    floor = PAGES_A_HOST / DEFAULT_RATE + LATENCY
+        before = os.times()
+    after = os.times()  # The server's time is counted once it has ended.
+    server = after.children_user + after.children_system - before.children_user - before.children_system
+    limits = {
+        # robots.txt is each host's first request.
+        "politeness": PAGES_A_HOST / DEFAULT_RATE + LATENCY,
+        "the CPU, which the server shares,": (timing.cpu_seconds + server) / (os.process_cpu_count() or 1),
+    }
     print(f"\n{HOSTS} hosts of {PAGES_A_HOST} pages, {LATENCY * 1000:.0f} ms latency, default politeness")
-    share = floor / timing.seconds
-    print(f"{timing.seconds:.1f} s, start-up included, where politeness allows {floor:.1f} s: {share:.0%}")
+    print(f"{timing.seconds:.1f} s, start-up included")
+    for name, least in limits.items():
+        print(f"{name} allows {least:.1f} s: {least / timing.seconds:.0%}")
     print(f"{1000 * timing.cpu_seconds / len(urls):.2f} CPU ms a page, peak {timing.peak_megabytes:.0f} MB")
 
 
