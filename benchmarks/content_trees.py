@@ -12,7 +12,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-LABEL_TREES, F1_TREES = 32, 8
+LABEL_TREES, F1_TREES = 32, 14
 """The first learn each unit's label. The last climb each page's F1, and so give up on odd labels."""
 F1_STEP = 12
 SETTINGS = {

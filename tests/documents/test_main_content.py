@@ -186,6 +186,13 @@ def test_doubtful_comments_go_from_under_an_article_and_stay_in_a_thread(opening
     assert (kept[:2], sum(kept[2:])) == ([True, True], expected)
 
 
+@pytest.mark.parametrize("name", ["newsletter", "promo", "share", "modal"])
+def test_an_appeal_goes_from_a_small_page_however_sure_the_model_is(name):
+    page = page_with(f'<h1>Rye</h1><p>Closed today.</p><p class="{name}">Hear from us every week.</p>')
+    layout = Layout(outline_of([page.document], furniture=False), "Rye")
+    assert choose(layout, [0.99] * 3) == [True, True, False]
+
+
 def test_the_forest_agrees_with_walking_each_tree_for_each_unit():
     model = json.loads(MODEL_FILE.read_bytes())
     chance = random.Random(1)

@@ -23,6 +23,8 @@ _ODDS_AGAINST_FURNITURE = 3
 _MAIN, _MANUAL, _COMMENT = hints.BIT["<main>"], hints.BIT["manual"], hints.BIT["comment"]
 _CLUTTER = hints.FURNITURE | hints.bits("comment action undisplayed hidden banner header <header> <form>")
 _COPYRIGHT = re.compile(r"©|^copyright \W*(?:c\W*)?\d{4}|all rights reserved", re.IGNORECASE)
+_APPEALS = hints.bits("signup promo share popup")
+"""On a small page they may be the longest text, which the model then takes for the content."""
 _TEASERS = hints.bits("card product review slider")
 
 
@@ -77,11 +79,12 @@ def _marked_as_furniture(
     """Kept units that their classes, or a place outside the landmark that holds the title, speak against."""
     taken = _taken(kept)
     inside = main if main and layout.top in main else range(len(kept))
+    certain = hints.NEVER_WRAPS | (_APPEALS if layout.size[-1] < SMALL else 0)
     marked = [
         index
         for index in taken
         if index not in inside
-        or layout.hints[index] & (hints.FURNITURE if chances[index] < _SURE else hints.NEVER_WRAPS)
+        or layout.hints[index] & (hints.FURNITURE if chances[index] < _SURE else certain)
     ]
     # Markup that would take much of the text with it is mistaken.
     return marked if _size(layout, marked) < max(SMALL / 2, _LITTLE * _size(layout, taken)) else []
