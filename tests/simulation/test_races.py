@@ -111,6 +111,14 @@ def test_a_page_is_rendered_at_its_least_depth_whichever_capture_comes_first(por
     assert [entry.depth for entry in waiting(ports, RENDER)] == [1]
 
 
+@pytest.mark.parametrize("depth", [0, 2])
+def test_a_page_that_waits_for_the_browser_gains_by_a_shorter_way_found_meanwhile(ports, frontier, depth):
+    frontier.add([link(3)])
+    reopen_for_render(ports, [(Capture(f"{HOME}page", "j", 0, depth=3), Address("raw/a", 0, 1))])
+    frontier.add([link(depth)])
+    assert [entry.depth for entry in waiting(ports, RENDER)] == [depth]
+
+
 def test_a_stores_timeout_is_not_taken_for_the_end_of_the_turn(ports, frontier):
     frontier.add([link(0)])
     just_before(ports.state, "create_many", mock.Mock(side_effect=TimeoutError))

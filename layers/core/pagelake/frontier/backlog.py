@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 
 from pagelake.frontier.entry import LAST, ready_at
+from pagelake.frontier.marks import lower_to_known_depths
 from pagelake.frontier.wakeups import WakeUp, wake
 from pagelake.frontier.work import find_work
 from pagelake.ports import Item, Ports
@@ -38,6 +39,7 @@ class Backlog:
             if item.key not in self._held:
                 self._held.add(item.key)
                 taken.append(item)
+        lower_to_known_depths(self._ports.state, taken)
         self.ready += taken
         return taken
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from pagelake.frontier.entry import Entry
+from pagelake.frontier.entry import Entry, url_key
 from pagelake.ports import Item, State
 
 
@@ -50,6 +50,18 @@ class Marks:
             return True
         # A URL that the user gave a context keeps it, though another's redirect came there first.
         return "via" in old and "via" not in new and "start" in new and bool(new.get("context"))
+
+
+def lower_to_known_depths(state: State, taken: Sequence[Item]) -> None:
+    """A page may have been reached by a shorter way since it was queued for the browser."""
+    further = {
+        (item.partition, url_key(item.value["url"])): item
+        for item in taken
+        if item.value.get("again") == "-render" and item.value.get("depth")
+    }
+    for key, first in state.get_many(further).items() if further else ():
+        value = further[key].value
+        value["depth"] = min(value["depth"], first.value.get("depth", 0))
 
 
 def may_be_outranked(entry: Entry, limits_depth: Callable[[Entry], bool]) -> bool:
