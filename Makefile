@@ -13,8 +13,10 @@ test bench: export AWS_EC2_METADATA_DISABLED := true
 demo: $(VENV)/.installed
 	@$(BIN)/pagelake demo
 
-test: lint lint-template browser
-	$(BIN)/pytest -q -n auto --dist worksteal
+# One worker more than there are cores, since many tests wait on servers and browsers.
+test: $(VENV)/.dev-installed
+	$(MAKE) --no-print-directory -j3 lint lint-template browser
+	$(BIN)/pytest -q -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal
 
 lint: $(VENV)/.dev-installed
 	$(BIN)/ruff check .
