@@ -12,6 +12,9 @@ Lane = Literal["fetch", "render"]
 # A lane's entries sort by these, and then by depth or time.
 FRESH, DEFERRED, LAST = "0", "1", "2"
 
+RENDER_AGAIN = "-render"
+"""The `again` of a page that goes to the browser after its plain fetch."""
+
 
 def url_key(url: str) -> str:
     return hashlib.blake2b(url.encode(errors="replace"), digest_size=12).hexdigest()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from pagelake.frontier.entry import Entry, url_key
+from pagelake.frontier.entry import RENDER_AGAIN, Entry, url_key
 from pagelake.ports import Item, State
 
 
@@ -57,7 +57,7 @@ def lower_to_known_depths(state: State, taken: Sequence[Item]) -> None:
     further = {
         (item.partition, url_key(item.value["url"])): item
         for item in taken
-        if item.value.get("again") == "-render" and item.value.get("depth")
+        if item.value.get("again") == RENDER_AGAIN and item.value.get("depth")
     }
     for key, first in state.get_many(further).items() if further else ():
         value = further[key].value

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from pagelake.frontier.entry import Entry
+from pagelake.frontier.entry import RENDER_AGAIN, Entry
 from pagelake.frontier.frontier import new_items, wake_up_for
 from pagelake.frontier.jobs import reopen_job
 from pagelake.frontier.marks import Marks
@@ -26,7 +26,7 @@ def reopen_for_render(ports: Ports, pages: Sequence[tuple[Capture, Address]]) ->
     for capture, address in pages:
         entry = Entry(**{**capture.entry, "url": capture.url, "depth": capture.depth})
         by_job[capture.job_id].append(
-            replace(entry, lane="render", again="-render", context=capture.context, stored=list(address))
+            replace(entry, lane="render", again=RENDER_AGAIN, context=capture.context, stored=list(address))
         )
     tally = Tally(ports)
     for job_id, entries in by_job.items():
@@ -70,7 +70,7 @@ def _requeue(ports: Ports, job_id: str, entries: Sequence[Entry]) -> None:
     # Before, or a worker would take the job for cancelled; after, as a sweep between would call it ended.
     reopen_job(ports, job_id)
     # A page may want its one rendering again.
-    ports.state.delete_many([(item.partition, f"{item.key}-render") for item in items])
+    ports.state.delete_many([(item.partition, item.key + RENDER_AGAIN) for item in items])
     ports.state.put_many(items)
     wake(ports, {wake_up_for(job_id, item) for item in items})
     reopen_job(ports, job_id)

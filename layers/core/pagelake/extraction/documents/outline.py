@@ -131,6 +131,7 @@ class _Walk(Gatherer):
                     continue
                 if found >= LINES:
                     tag, kind = _true_part(node, kind, found)
+                    # A span that its role made a block needs its classes' hints after all.
                     found = (found | OF_NAMES[classes or ""]) % LINES
             if kind <= _STRUCTURE:
                 if self.runs:
