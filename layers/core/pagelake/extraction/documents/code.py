@@ -83,7 +83,7 @@ def _collect(element: Element, pieces: list[str], dropped: set[Element], lines: 
     previous = None
     for node in element:
         if type(node) is Text:
-            pieces.append(node.data)
+            pieces.append(node.text)
         elif type(node) is Element and node not in dropped:
             # Highlighters that wrap each line leave the line break to the style sheet.
             starts_line = node in lines and (previous in lines or node.tag == "div")

@@ -4,12 +4,15 @@ Amounts are on a logarithmic scale or are shares of a whole, and so under 128.
 A column named "… bits" holds eight flags.
 """
 
+import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
 from math import log2
+from operator import or_
 
 from pagelake.extraction.documents import hints, phrases
-from pagelake.extraction.documents.blocks import HEADINGS
+from pagelake.extraction.documents.blocks import HEADINGS, Unit
 from pagelake.extraction.documents.layout import Layout, running
 
 _HINT_BYTES = (len(hints.NAMES) + 7) // 8
@@ -53,6 +56,8 @@ _ENDINGS = {
     **dict.fromkeys("0123456789", 4),
     "…": 8,
 }
+_REPEATED, _PRICED, _PICTURED, _COPYRIGHTED = 16, 32, 64, 128
+_IS_PRICED = bytes(bool(shape & _PRICED) for shape in range(256))
 _LONGEST_PHRASE = 45
 _ARTICLE, _MAIN, _PRODUCT = (hints.BIT[name] for name in ("<article>", "<main>", "product"))
 
@@ -70,76 +75,91 @@ _LOG = _Logs()
 
 def columns_of(layout: Layout, signals: bytes) -> list[bytes]:
     """In the order of COLUMNS, each with a byte for every unit."""
-    priced = [
-        unit.size < 120 and ("$" in unit.text or "€" in unit.text or "£" in unit.text)
-        for unit in layout.units
+    shapes = _shapes(layout.units)
+    prices = running(shapes.translate(_IS_PRICED))
+    surroundings = _surroundings(layout, _series(layout, prices), signals + _page(layout, prices))
+    found = _split(struct.pack(f"<{len(layout.hints)}Q", *layout.hints), 8)[:_HINT_BYTES]
+    columns = [
+        *_measures(layout),
+        shapes,
+        *_passed(layout, found[0]),
+        *found,
+        *_split(_styles(layout), len(_STYLE)),
+        *_split(b"".join([surroundings[home] for home in layout.homes]), len(surroundings[0])),
     ]
-    prices = running(priced)
-    series = _series(layout, prices)
-    page = signals + _page(layout, prices)
-    table = b"".join(_rows(layout, priced, _surroundings(layout, series, page)))
-    columns = [table[index :: len(_OWN_COLUMNS)] for index in range(len(_OWN_COLUMNS))]
     for name in _OF_NEIGHBOURS:
         column = columns[_OWN_COLUMNS.index(name)]
         columns += (b"\0" + column[:-1], column[1:] + b"\0")
     return columns
 
 
-def _rows(layout: Layout, priced: list[bool], surroundings: list[bytes]) -> Iterator[bytes]:
-    size, prose, top, log = layout.size, layout.prose, layout.top, _LOG
+def _split(rows: bytes, width: int) -> list[bytes]:
+    return [rows[index::width] for index in range(width)]
+
+
+def _measures(layout: Layout) -> Iterator[bytes]:
+    units, size, prose, top = layout.units, layout.size, layout.prose, layout.top
     all_size, all_prose, top_prose = size[-1] + 1, prose[-1] + 1, prose[top]
+    yield bytes([_LOG[unit.size] for unit in units])
+    yield bytes([unit.linked and 16 * unit.linked // (unit.size + 1) for unit in units])
+    yield bytes([32 * before // all_size for before in size[:-1]])
+    yield bytes([32 * before // all_prose for before in prose[:-1]])
+    yield bytes(top) + bytes([_LOG[before - top_prose >> 4] for before in prose[top:-1]])
+    yield bytes([found and (found & hints.FURNITURE).bit_count() for found in layout.hints])
+    yield bytes([_TAGS.get(unit.tag, 0) for unit in units])
+
+
+def _shapes(units: list[Unit]) -> bytes:
+    shapes = []
     seen: set[str] = set()
-    heading = heading_end = passed_phrases = passed_hints = 0
-    described = zip(layout.units, layout.homes, layout.hints, _styles(layout), strict=True)
-    for index, (unit, home, found, style) in enumerate(described):
-        text, amount = unit.text, unit.size
-        if index >= heading_end:
-            heading = 0
-        if unit.tag in HEADINGS and not (heading and unit.linked):
-            heading = phrases.phrases_in(text) if amount < _LONGEST_PHRASE else 0
-            heading_end = layout.boxes[
-                home if layout.boxes[home].end > index + 2 else layout.parents[home]
-            ].end
-            passed_phrases |= heading if index > top + 2 else 0
-        if index > top + 2:
-            passed_hints |= found & 0xFF
-        shape = (text in seen) << 4 | priced[index] << 5 | (unit.images > 0) << 6 | ("©" in text) << 7
-        yield bytes(
-            (
-                log[amount],
-                16 * unit.linked // (amount + 1),
-                32 * size[index] // all_size,
-                32 * prose[index] // all_prose,
-                log[prose[index] - top_prose >> 4] if index > top else 0,
-                (found & hints.FURNITURE).bit_count(),
-                _TAGS.get(unit.tag, 0),
-                _ENDINGS.get(text[-1:], 0) | shape,
-                heading,
-                passed_phrases,
-                passed_hints,
-            )
-        )
-        yield found.to_bytes(_HINT_BYTES, "little")
-        yield style
-        yield surroundings[home]
+    for unit in units:
+        text = unit.text
+        shape = _ENDINGS.get(text[-1:], 0)
+        if text in seen:
+            shape += _REPEATED
         seen.add(text)
+        if unit.size < 120 and ("$" in text or "€" in text or "£" in text):
+            shape += _PRICED
+        if unit.images:
+            shape += _PICTURED
+        shapes.append(shape + _COPYRIGHTED if "©" in text else shape)
+    return bytes(shapes)
 
 
-def _styles(layout: Layout) -> list[bytes]:
+def _passed(layout: Layout, first_hints: bytes) -> tuple[bytes, bytes, bytes]:
+    """The phrases in each unit's heading, and the phrases and hints met between the title and the unit."""
+    units, boxes = layout.units, layout.boxes
+    under, met = bytearray(len(units)), bytearray(len(units))
+    heading = reach = 0
+    for index, unit in enumerate(units):
+        if unit.tag in HEADINGS and not (heading and index < reach and unit.linked):
+            heading = met[index] = phrases.phrases_in(unit.text) if unit.size < _LONGEST_PHRASE else 0
+            home = layout.homes[index]
+            reach = boxes[home if boxes[home].end > index + 2 else layout.parents[home]].end
+        if heading and index < reach:
+            under[index] = heading
+    start = min(layout.top + 3, len(units))
+    return bytes(under), _so_far(met, start), _so_far(first_hints, start)
+
+
+def _so_far(flags: Sequence[int], start: int) -> bytes:
+    return bytes(start) + bytes(accumulate(flags[start:], or_))
+
+
+def _styles(layout: Layout) -> bytes:
     """For each unit, all that are styled as it is, such as every card's name or every post's text."""
     styles: dict[tuple[str, str | None, str], list[int]] = defaultdict(list)
-    keys = [
-        (unit.tag, unit.blocks[-1].element.attr("class"), layout.boxes[home].classes)
+    alike = [
+        styles[unit.tag, unit.blocks[-1].element.attr("class"), layout.boxes[home].classes]
         for unit, home in zip(layout.units, layout.homes, strict=True)
     ]
-    for key, unit in zip(keys, layout.units, strict=True):
-        styles[key].append(unit.size)
+    for sizes, unit in zip(alike, layout.units, strict=True):
+        sizes.append(unit.size)
     all_size = layout.size[-1] + 1
-    described = {
-        key: bytes((_LOG[len(sizes)], _LOG[(amount := sum(sizes)) // len(sizes)], 32 * amount // all_size))
-        for key, sizes in styles.items()
-    }
-    return [described[key] for key in keys]
+    for sizes in styles.values():
+        amount = sum(sizes)
+        sizes[:] = _LOG[len(sizes)], _LOG[amount // len(sizes)], 32 * amount // all_size
+    return bytes(chain.from_iterable(alike))
 
 
 def _surroundings(layout: Layout, series: dict[int, bytes], page: bytes) -> list[bytes]:

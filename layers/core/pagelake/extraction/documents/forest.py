@@ -8,6 +8,7 @@ model, not of the page.
 import struct
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from math import exp
 from typing import Any
 
@@ -31,8 +32,8 @@ class Forest:
         ]
         self._additions = {addition for _, addition, _ in self._tests}
         self._trees: list[Node] = model["trees"]
-        self._bias: int = model["bias"]
-        self._scale: int = model["points per logit"]
+        bias, scale = model["bias"], model["points per logit"]
+        self._chance = cache(lambda points: 1 / (1 + exp((-points - bias) / scale)))
 
     def chances(self, columns: Sequence[bytes]) -> list[float]:
         """An amount must be under 128."""
@@ -56,8 +57,7 @@ class Forest:
             if no and (failed := units ^ passed):
                 nodes.append(no)
                 reaching.append(failed)
-        bias, scale = self._bias, self._scale
-        return [1 / (1 + exp((-points - bias) / scale)) for points in _totals(gains, count)]
+        return list(map(self._chance, _totals(gains, count)))
 
 
 def _totals(gains: dict[int, int], count: int) -> Sequence[int]:

@@ -52,6 +52,7 @@ _KINDS = {
     "noscript": _FALLBACK,
     "input": _INPUT,
 }
+_ICONS = frozenset({"span", "i", "a"})
 _MENU = BIT["menu"]
 _NEEDS_A_LOOK = _MENU | LINES | PART | UNSEEN
 _FEW_CHARACTERS = 2000
@@ -104,7 +105,7 @@ class _Walk(Gatherer):
         # The hot loop. It takes one frame for each level of the tree, which the parser holds to 512.
         for node in nodes:
             if type(node) is not Element:
-                if type(node) is Text and (not (text := node.data).isspace() or self.runs):
+                if type(node) is Text and (not (text := node.text).isspace() or self.runs):
                     self.runs.append(text)
                     self.styles.append(style)
                     if style[0] is not None:
@@ -116,7 +117,7 @@ class _Walk(Gatherer):
                 if self.runs or kind >= _MATH:
                     self.add_leaf(node, kind, block, style)
                 continue
-            if kind == _BLOCK and not self.runs and not len(node):
+            if not self.runs and not len(node) and (kind == _BLOCK or tag in _ICONS):
                 continue
             if not (classes := node.attr("class")):
                 found = 0
@@ -126,7 +127,7 @@ class _Walk(Gatherer):
                 found = 0 if UNSEEN_NAMES.isdisjoint(classes.split()) else UNSEEN
             if node in self.marks:
                 found |= self.marked(node, kind, block, style)
-            if found & _NEEDS_A_LOOK:
+            if found and found & _NEEDS_A_LOOK:
                 if found & UNSEEN or (found & _MENU and self.passes_over(node, kind, block, style)):
                     continue
                 if found >= LINES:
