@@ -25,13 +25,12 @@ _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "unde
 
 def code_of(element: Element) -> str:
     """The text as displayed, without line numbers or copy buttons."""
+    dropped, wrapped = element.select(_NOT_CODE), element.select(f"div, p, li, tr, {_LINE_CLASSES}")
     pieces: list[str] = []
-    _collect(
-        element,
-        pieces,
-        set(element.select(_NOT_CODE)),
-        set(element.select(f"div, p, li, tr, {_LINE_CLASSES}")),
-    )
+    if dropped or wrapped or element.select_one("br"):
+        _collect(element, pieces, set(dropped), set(wrapped))
+    else:
+        pieces.append(element.text)
     lines = "".join(pieces).replace("\xa0", " ").rstrip().split("\n")
     return "\n".join(lines[next((at for at, line in enumerate(lines) if line.strip()), 0) :])
 

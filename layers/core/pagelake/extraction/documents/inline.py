@@ -22,7 +22,6 @@ from pagelake.html import Element, collapse
 _END: Style = (None, -1, None)
 """Unlike any run's style."""
 
-_MAYBE_MARKUP = tuple("\\`*_]<&~")
 # Only what a parser would take for markup: snake_case, a < b and R&D stay as they are.
 _MARKUP = re.compile(
     r"\\|`|\*|_(?<![^\W_]_)|_(?![^\W_])|\](?=[(:])|<(?![\s=<])|&(?=#?\w{1,32};)|~(?=~)|~(?<=~~)"
@@ -30,9 +29,11 @@ _MARKUP = re.compile(
 _BRACKET = re.compile(r"\\.|[\[\]]")
 _BACKTICKS = re.compile(r"`+")
 _SPACES = re.compile(r"  +")
-_MARKS = {BOLD: "**", ITALIC: "*", STRUCK: "~~"}
 _EMPHASIS = BOLD | ITALIC | STRUCK
-_UNSAFE_IN_TARGET = re.compile(r"[ ()\\<`]")
+_MARKS = [
+    "**" * bool(flags & BOLD) + "*" * bool(flags & ITALIC) + "~~" * bool(flags & STRUCK)
+    for flags in range(_EMPHASIS + 1)
+]
 _TARGET_ESCAPES = str.maketrans({" ": "%20", "(": "\\(", ")": "\\)", "\\": "%5C", "<": "%3C", "`": "%60"})
 _PERMALINKS = frozenset({"", "#", "¶", "§", "◆", "🔗", "\u200b", "\uf0c1"})
 _ORDINALS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "TM", "SM"})
@@ -40,10 +41,14 @@ _ORDINALS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "TM", "SM"})
 
 def escape(text: str) -> str:
     # A search for one character is many times quicker than a pattern's.
-    for mark in _MAYBE_MARKUP:
-        if mark in text:
-            return _MARKUP.sub(r"\\\g<0>", text)
+    is_doubtful = "_" in text or "&" in text or "*" in text or "]" in text
+    if is_doubtful or "<" in text or "`" in text or "~" in text or "\\" in text:
+        return _MARKUP.sub(_with_backslash, text)
     return text
+
+
+def _with_backslash(mark: re.Match[str]) -> str:
+    return f"\\{mark[0]}"
 
 
 def code_span(code: str) -> str:
@@ -84,12 +89,13 @@ class InlineWriter:
 
     def _linked(self, text: str, link: Element, heading: bool) -> str:
         label = text.strip()
-        is_local = (link.attr("href") or "").startswith("#")
+        reference = link.attr("href") or ""
+        is_local = reference.startswith("#")
         if not label or (is_local and label in _PERMALINKS):
             return text and " "
         # A link around a whole card is written once, on its heading or first text.
         is_repeat = link == self._last_link and not heading
-        target = None if is_repeat or (heading and is_local) else targets.link_target(link, self._base)
+        target = None if is_repeat or (heading and is_local) else targets.link_target(reference, self._base)
         if target is None:
             return text
         if not label.startswith("![") or not label.endswith(")"):
@@ -151,13 +157,15 @@ def _by_link(styles: list[Style]) -> Iterator[tuple[Element | None, int, int, in
 
 
 def _escaped(text: str, link: Element | None) -> str:
-    # The dots keep a space at each end that had white space.
-    text = escape(collapse(f".{text}.")[1:-1])
-    return text if link is None else _without_brackets(text)
+    if not text.isprintable():
+        # The dots keep a space at each end that had white space.
+        text = " " if text.isspace() else " ".join(f".{text}.".split())[1:-1]
+    return escape(text) if link is None else _without_brackets(escape(text))
 
 
 def _in_parentheses(url: str) -> str:
-    return f"({url.translate(_TARGET_ESCAPES) if _UNSAFE_IN_TARGET.search(url) else url})"
+    is_unsafe = " " in url or "(" in url or ")" in url or "\\" in url or "<" in url or "`" in url
+    return f"({url.translate(_TARGET_ESCAPES) if is_unsafe else url})"
 
 
 def _without_brackets(label: str) -> str:
@@ -179,8 +187,7 @@ def _emphasised(parts: list[tuple[str, int]]) -> str:
         if flags and (core := text.strip()):
             before = " " if text[0].isspace() else written[-1:]
             after = " " if text[-1].isspace() or at + 1 == len(parts) else parts[at + 1][0][0]
-            mark = "".join([mark for flag, mark in _MARKS.items() if flags & flag])
-            is_mixed = len(set(mark)) > 1
+            mark, is_mixed = _MARKS[flags], flags > STRUCK
             if _is_read_as_mark(before, core[0], is_mixed) and _is_read_as_mark(after, core[-1], is_mixed):
                 text = _padded(f"{mark}{core}{mark[::-1]}", text)
         pieces.append(written := _after(written, text))

@@ -21,7 +21,7 @@ from pagelake.extraction.documents.hints import (
 from pagelake.extraction.documents.tables import holds_data
 from pagelake.extraction.documents.targets import is_only_copy
 from pagelake.extraction.documents.visibility import FURNITURE, HIDDEN
-from pagelake.html import Element, Node, Text
+from pagelake.html import Element, Node
 
 _BLOCK, _HEADING, _STRUCTURE, _SPAN, _LINK, _STYLE, _IMAGE, _BUTTON = range(8)
 # The rest are leaves, and only the last three of them can begin a block.
@@ -105,7 +105,8 @@ class _Walk(Gatherer):
         # The hot loop. It takes one frame for each level of the tree, which the parser holds to 512.
         for node in nodes:
             if type(node) is not Element:
-                if type(node) is Text and (not (text := node.text).isspace() or self.runs):
+                text = node.text  # A comment has none.
+                if (self.runs or not text.isspace()) and text:
                     self.runs.append(text)
                     self.styles.append(style)
                     if style[0] is not None:

@@ -19,9 +19,8 @@ _LONGEST_SET = 4000
 _RUNS_CODE = ("javascript:", "vbscript:", "data:", "blob:", "about:")
 
 
-def link_target(link: Element, base: str) -> str | None:
-    reference = (link.attr("href") or "").strip()
-    return None if reference == "#" else _absolute(reference, base)
+def link_target(reference: str, base: str) -> str | None:
+    return None if (reference := reference.strip()) == "#" else _absolute(reference, base)
 
 
 def image_source(image: Element, base: str) -> str | None:
