@@ -13,6 +13,9 @@ Style = tuple[Element | None, int, Element | None]
 
 PLAIN: Style = (None, 0, None)
 
+Holder = tuple[Element, str, str | None]
+"""The block element around some text, with its tag and classes, which are slow to read again."""
+
 
 @dataclass(slots=True, eq=False)
 class Table:
@@ -45,6 +48,7 @@ class Block:
 
     tag: str
     element: Element
+    classes: str | None
     text: str
     runs: list[str]
     styles: list[Style]

@@ -150,7 +150,7 @@ def _styles(layout: Layout) -> bytes:
     """For each unit, all that are styled as it is, such as every card's name or every post's text."""
     styles: dict[tuple[str, str | None, str], list[int]] = defaultdict(list)
     alike = [
-        styles[unit.tag, unit.blocks[-1].element.attr("class"), layout.boxes[home].classes]
+        styles[unit.tag, unit.blocks[-1].classes, layout.boxes[home].classes]
         for unit, home in zip(layout.units, layout.homes, strict=True)
     ]
     for sizes, unit in zip(alike, layout.units, strict=True):

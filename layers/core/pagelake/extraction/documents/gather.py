@@ -3,8 +3,8 @@
 import re
 
 from pagelake.extraction.documents import hints
-from pagelake.extraction.documents.blocks import HEADINGS, Block, Box, Frame, Outline, Style, Unit
-from pagelake.html import Element, collapse
+from pagelake.extraction.documents.blocks import HEADINGS, Block, Box, Frame, Holder, Outline, Style, Unit
+from pagelake.html import collapse
 
 _NO_PICTURES = hints.bits("header menu share promo byline action popup <header> <footer> <aside>")
 _NOTE = hints.bits("note")
@@ -30,12 +30,13 @@ class Gatherer:
         self.runs.append(text)
         self.styles.append(style)
 
-    def end_block(self, element: Element) -> None:
+    def end_block(self, holder: Holder) -> None:
         runs = self.runs
+        element, tag, classes = holder
         if text := collapse("".join(runs)):
-            self.add_unit(Block(element.tag, element, text, runs, self.styles, self.frame), self.linked)
+            self.add_unit(Block(tag, element, classes, text, runs, self.styles, self.frame), self.linked)
         elif "" in runs:
-            self.pictures.append(Block("img", element, "", runs, self.styles, self.frame))
+            self.pictures.append(Block("img", element, classes, "", runs, self.styles, self.frame))
         self.runs = []
         self.styles = []
         self.linked = 0

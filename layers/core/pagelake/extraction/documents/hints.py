@@ -119,7 +119,7 @@ _WHOLE_NAMES = {
     **dict.fromkeys(UNSEEN_NAMES, UNSEEN),
 }
 _KNOWN = frozenset((*_OF_WORD, *(re.split("[-_]", name.lower())[-1].encode() for name in _WHOLE_NAMES)))
-_CAPITAL = re.compile(rb"(?=[A-Z])(?<=[a-z])")
+_CAPITAL = re.compile(rb"[A-Z](?<=[a-z].)")
 _AS_SPACES = bytes.maketrans(b"-_", b"  ")
 # A name that starts so gives a state, the layout around, a post's topics or a utility style, not a purpose.
 _NO_PURPOSE = frozenset(b"has no with without is not tag category text items overflow language".split())
@@ -132,7 +132,7 @@ class _Memo(dict[str, int]):
         found = 0
         letters = names.encode(errors="replace")
         if not letters.islower():
-            letters = _CAPITAL.sub(b"-", letters).lower()
+            letters = _CAPITAL.sub(rb"-\g<0>", letters).lower()
         # Most classes are utility styles, which one look at all their words rules out.
         if not _KNOWN.isdisjoint(words := letters.translate(_AS_SPACES).split()):
             if len(each := names.split()) > 1:

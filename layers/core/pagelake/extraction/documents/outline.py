@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from pagelake import html
 from pagelake.extraction.documents import blocks, visibility
-from pagelake.extraction.documents.blocks import HEADINGS, PLAIN, Block, Frame, Outline, Style, Table
+from pagelake.extraction.documents.blocks import HEADINGS, PLAIN, Block, Frame, Holder, Outline, Style, Table
 from pagelake.extraction.documents.code import code_of, has_lines, is_line_numbers, is_listing
 from pagelake.extraction.documents.formulas import formula_of
 from pagelake.extraction.documents.gather import Gatherer
@@ -80,9 +80,10 @@ class _Walk(Gatherer):
         self.withheld = withheld
         self.marks: dict[Element, int | None] = {}
         """The elements whose place or attributes may hide them or give hints. None is not looked at yet."""
+        self.visible_classes: set[str] = set()
         self.menus = visibility.MenuTest()
         self.hidden: list[Element] = []
-        self.heading: Element | None = None
+        self.heading: Holder | None = None
         """The last that was entered."""
         self.table: Table | None = None
         self.number: int | None = None
@@ -95,13 +96,13 @@ class _Walk(Gatherer):
             if not self.keeps_furniture:
                 self.marks |= dict.fromkeys(visibility.site_frame(root), FURNITURE)
         self.marks |= {root: 0 for root in (*roots, *self.withheld) if isinstance(root, Element)}
-        outermost = Element("div")
+        outermost = Element("div"), "div", None
         for root in roots:
             self.visit([root] if isinstance(root, Element) else root, outermost, PLAIN)
             self.end_block(outermost)
         return self.outline()
 
-    def visit(self, nodes: Iterable[Node], block: Element, style: Style) -> None:
+    def visit(self, nodes: Iterable[Node], block: Holder, style: Style) -> None:
         # The hot loop. It takes one frame for each level of the tree, which the parser holds to 512.
         for node in nodes:
             if type(node) is not Element:
@@ -124,8 +125,10 @@ class _Walk(Gatherer):
                 found = 0
             elif kind <= _STRUCTURE:
                 found = OF_NAMES[classes]
+            elif classes in self.visible_classes:
+                found = 0
             else:
-                found = 0 if UNSEEN_NAMES.isdisjoint(classes.split()) else UNSEEN
+                found = self.inline_hints(classes)
             if node in self.marks:
                 found |= self.marked(node, kind, block, style)
             if found and found & _NEEDS_A_LOOK:
@@ -139,17 +142,18 @@ class _Walk(Gatherer):
                 if self.runs:
                     self.end_block(block)
                 start, pictures = len(self.units), len(self.pictures)
+                inner = node, tag, classes
                 if kind == _STRUCTURE:
                     context = self.frame, self.table, self.number, self.step
-                    self.visit(self.open_structure(node, tag), node, style)
+                    self.visit(self.open_structure(node, tag), inner, style)
                     if self.runs:
-                        self.end_block(node)
+                        self.end_block(inner)
                     self.close_structure(node, tag, start, context)
                 else:
-                    # A heading's text may sit in a wrapper of its own.
-                    inner = block if block is self.heading else node
                     if kind == _HEADING:
-                        inner = self.heading = node if tag == node.tag else Element(tag)
+                        self.heading = inner
+                    elif block is self.heading:
+                        inner = block  # A heading's text may sit in a wrapper of its own.
                     self.visit(node, inner, style)
                     if self.runs:
                         self.end_block(inner)
@@ -163,7 +167,7 @@ class _Walk(Gatherer):
             elif kind == _SPAN:
                 if self.runs and (classes or tag != "span"):
                     self.part_words(node, style)
-                self.visit(self.displayed(node) if "-" in tag or tag == "slot" else node, block, style)
+                self.visit(node if tag == "span" else self.displayed(node), block, style)
             elif kind == _LINK:
                 if self.runs and self.styles[-1][0] not in (None, style[0]) and not style[1] & blocks.CODE:
                     self.add_run(" ", style)
@@ -183,7 +187,13 @@ class _Walk(Gatherer):
                     self.visit(node, block, style)
                     self.add_run(" ", style)
 
-    def marked(self, node: Element, kind: int, block: Element, style: Style) -> int:
+    def inline_hints(self, classes: str) -> int:
+        if not UNSEEN_NAMES.isdisjoint(classes.split()):
+            return UNSEEN
+        self.visible_classes.add(classes)
+        return 0
+
+    def marked(self, node: Element, kind: int, block: Holder, style: Style) -> int:
         """The hints in its attributes, or UNSEEN if it is to be passed over."""
         if (mark := self.marks[node]) is None:
             mark = visibility.mark_of(node)
@@ -195,7 +205,7 @@ class _Walk(Gatherer):
             self.add_leaf(node, _skipping(kind), block, style)
         return UNSEEN
 
-    def passes_over(self, menu: Element, kind: int, block: Element, style: Style) -> bool:
+    def passes_over(self, menu: Element, kind: int, block: Holder, style: Style) -> bool:
         if self.keeps_furniture or kind > _STRUCTURE or not self.menus.is_bare(menu):
             return False
         self.add_leaf(menu, _SKIPPED_BLOCK, block, style)
@@ -215,7 +225,7 @@ class _Walk(Gatherer):
             if first.isupper() or first.isdigit() or first in "$€£":
                 self.add_run(" ", style)
 
-    def add_leaf(self, node: Element, kind: int, block: Element, style: Style) -> None:
+    def add_leaf(self, node: Element, kind: int, block: Holder, style: Style) -> None:
         if kind == _MATH:
             if formula := formula_of(node):
                 self.add_run(formula, (style[0], blocks.MATH, node))
@@ -252,7 +262,7 @@ class _Walk(Gatherer):
     def add_code(self, node: Element) -> None:
         code = code_of(node)
         if code and not (self.table and is_line_numbers(code) and node.closest("td + td, th + td") is None):
-            self.add_unit(Block("pre", node, code, [], [], self.frame))
+            self.add_unit(Block("pre", node, node.attr("class"), code, [], [], self.frame))
 
     def next_marker(self, item: Element) -> str:
         if self.number is None:

@@ -110,7 +110,7 @@ def _without_empty_sections(units: list[Unit]) -> list[Unit]:
 
 def _outranks(heading: Unit, following: Unit) -> bool:
     """Whether a heading may be above the next of its level, which is so if they are styled differently."""
-    own, other = (unit.blocks[-1].element.attr("class") for unit in (heading, following))
+    own, other = heading.blocks[-1].classes, following.blocks[-1].classes
     return heading.tag == following.tag and bool(own and other) and own != other
 
 

@@ -23,13 +23,12 @@ _NEVER_THE_PAGE = hints.bits("consent popup menu")
 
 def mark_of(element: Element) -> int:
     """HIDDEN, FURNITURE or hints, from the attributes other than class and id."""
-    style = element.attr("style")
-    if (element.attr("hidden") is not None or (style and _HIDING_STYLE.search(style))) and not _opens(
-        element
-    ):
+    given = element.attrs  # Asking whether one is there takes half as long as asking for it.
+    is_hidden = "hidden" in given or ("style" in given and _HIDING_STYLE.search(element.attr("style") or ""))
+    if is_hidden and not _opens(element):
         return HIDDEN
-    found = hints.BIT["hidden"] if element.attr("aria-hidden") == "true" else 0
-    if role := element.attr("role"):
+    found = hints.BIT["hidden"] if "aria-hidden" in given and given["aria-hidden"] == "true" else 0
+    if "role" in given and (role := element.attr("role")):
         return FURNITURE if role in _FURNITURE_ROLES else found | hints.OF_ROLE.get(role, 0)
     return found
 

@@ -111,7 +111,7 @@ class _Writer:
 
 def _as_text(line: str) -> str:
     """The line, escaped if it would begin a heading, list, quotation or rule."""
-    start = None if line[:1].isalpha() else _STARTS_A_BLOCK.match(line)
+    start = _STARTS_A_BLOCK.match(line) if line[:1] in "#-+>=|:0123456789" else None
     if start is None:
         return line
     return f"{start[0]}\\{line[start.end() :]}" if line[0].isdigit() else f"\\{line}"
