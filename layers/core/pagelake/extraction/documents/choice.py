@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import compress
+from math import sumprod
 from operator import mul
 
 from pagelake.extraction.documents import hints, phrases
@@ -25,7 +26,7 @@ _CLUTTER = hints.FURNITURE | hints.bits("comment action undisplayed hidden banne
 _COPYRIGHT = re.compile(r"©|^copyright \W*(?:c\W*)?\d{4}|all rights reserved", re.IGNORECASE)
 _APPEALS = hints.bits("signup promo share popup")
 """On a small page they may be the longest text, which the model then takes for the content."""
-_TEASERS = hints.bits("card product review slider")
+_DOUBTFUL = _CLUTTER | hints.bits("card product review slider")
 
 
 def choose(layout: Layout, chances: Sequence[float]) -> list[bool]:
@@ -47,15 +48,15 @@ def choose(layout: Layout, chances: Sequence[float]) -> list[bool]:
 def _tempered(layout: Layout, chances: Sequence[float]) -> list[float]:
     """Few training pages have a long text in a banner or a dialog, so the model trusts one too much."""
     return [
-        chance / (chance + _ODDS_AGAINST_FURNITURE * (1 - chance)) if found & hints.FURNITURE else chance
+        chance / (chance + _ODDS_AGAINST_FURNITURE * (1 - chance)) if found and found & hints.FURNITURE else chance
         for chance, found in zip(chances, layout.hints, strict=True)
     ]
 
 
 def _likeliest(layout: Layout, chances: Sequence[float]) -> list[bool]:
     """The choice with the highest expected F1: the less sure the model is of a page, the more it takes."""
-    sizes = [unit.size for unit in layout.units]
-    wanted = sum(map(mul, chances, sizes, strict=True))
+    sizes = layout.sizes
+    wanted = sumprod(chances, sizes)
     found = taken = best = least = 0.0
     for index in sorted(range(len(sizes)), key=chances.__getitem__, reverse=True):
         chance, size = chances[index], sizes[index]
@@ -68,8 +69,9 @@ def _likeliest(layout: Layout, chances: Sequence[float]) -> list[bool]:
 
 def _landmark(layout: Layout) -> range | None:
     """The units of the page's `main`."""
-    spans = [range(box.start, box.end) for box in layout.boxes if box.hints & _MAIN]
-    spans += [range(index, index + 1) for index, unit in enumerate(layout.units) if unit.hints & _MAIN]
+    spans = [range(box.start, box.end) for box in layout.boxes if box.hints & _MAIN] or [
+        range(index, index + 1) for index, unit in enumerate(layout.units) if unit.hints & _MAIN
+    ]
     return max(spans, key=len, default=None)
 
 
@@ -101,7 +103,7 @@ def _passed_over(layout: Layout, kept: list[bool], main: range | None) -> list[i
     if share >= _HALF and _is_manual(layout, plain):
         inner = range(min(layout.top, taken[0]), taken[-1])
         return plain + [index for index in inner if _belongs_to_manual(layout, index)]
-    doubtful = [index for index in region if layout.hints[index] & (_CLUTTER | _TEASERS)]
+    doubtful = [index for index in region if layout.hints[index] & _DOUBTFUL]
     if is_bounded and (size < SMALL or _size(layout, doubtful) <= _HARDLY * size):
         return plain
     if share < _MOSTLY:
@@ -114,7 +116,7 @@ def _taken(kept: list[bool]) -> list[int]:
 
 
 def _size(layout: Layout, indexes: list[int]) -> int:
-    return sum([layout.units[index].size for index in indexes])
+    return sum(map(layout.sizes.__getitem__, indexes))
 
 
 def _is_manual(layout: Layout, plain: list[int]) -> bool:
@@ -132,7 +134,7 @@ def _belongs_to_manual(layout: Layout, index: int) -> bool:
 
 def _region(layout: Layout, kept: list[bool]) -> tuple[Sequence[int], bool]:
     """Where the content of a page with no landmark is, and whether the page is small enough to be sure."""
-    sizes = running([unit.size * keep for unit, keep in zip(layout.units, kept, strict=True)])
+    sizes = running(map(mul, layout.sizes, kept, strict=True))
     boxes = (layout.boxes[index] for index in layout.trunk)
     box = next(box for box in boxes if sizes[box.end] - sizes[box.start] >= 0.95 * sizes[-1])
     if layout.size[-1] >= SMALL:
@@ -147,7 +149,7 @@ def _reads_as_text(unit: Unit) -> bool:
 
 def _drop_comments(layout: Layout, chances: Sequence[float], kept: list[bool]) -> None:
     """Under a text that stands by itself, comments are an addition. In a thread they are the text."""
-    comments = [index for index, found in enumerate(layout.hints) if found & _COMMENT and kept[index]]
+    comments = [index for index in _taken(kept) if layout.hints[index] & _COMMENT]
     if comments and _size(layout, _taken(kept)) - _size(layout, comments) > _WHOLE_TEXT:
         for index in comments:
             kept[index] = chances[index] >= _SURE

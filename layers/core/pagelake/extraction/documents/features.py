@@ -100,7 +100,7 @@ def _split(rows: bytes, width: int) -> list[bytes]:
 def _measures(layout: Layout) -> Iterator[bytes]:
     units, size, prose, top = layout.units, layout.size, layout.prose, layout.top
     all_size, all_prose, top_prose = size[-1] + 1, prose[-1] + 1, prose[top]
-    yield bytes([_LOG[unit.size] for unit in units])
+    yield bytes(map(_LOG.__getitem__, layout.sizes))
     yield bytes([unit.linked and 16 * unit.linked // (unit.size + 1) for unit in units])
     yield bytes([32 * before // all_size for before in size[:-1]])
     yield bytes([32 * before // all_prose for before in prose[:-1]])
@@ -153,8 +153,8 @@ def _styles(layout: Layout) -> bytes:
         styles[unit.tag, unit.blocks[-1].classes, layout.boxes[home].classes]
         for unit, home in zip(layout.units, layout.homes, strict=True)
     ]
-    for sizes, unit in zip(alike, layout.units, strict=True):
-        sizes.append(unit.size)
+    for sizes, size in zip(alike, layout.sizes, strict=True):
+        sizes.append(size)
     all_size = layout.size[-1] + 1
     for sizes in styles.values():
         amount = sum(sizes)

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from math import exp
+from operator import mul
 from typing import Any
 
 FORMAT_VERSION = 1
@@ -47,16 +48,16 @@ class Forest:
         ]
         # How often each unit made each gain. Training sees to it that a byte is enough.
         gains: dict[int, int] = defaultdict(int)
-        nodes, reaching = self._trees.copy(), [everyone] * len(self._trees)
-        for (test, gain, yes, no), units in zip(nodes, reaching, strict=True):
-            if passed := units & passing[test]:
-                gains[gain] += passed
-                if yes:
-                    nodes.append(yes)
-                    reaching.append(passed)
-            if no and (failed := units ^ passed):
-                nodes.append(no)
-                reaching.append(failed)
+        waiting = [(tree, everyone) for tree in self._trees]
+        for node, units in waiting:
+            while node:
+                test, gain, yes, node = node
+                if passed := units & passing[test]:
+                    gains[gain] += passed
+                    if yes:
+                        waiting.append((yes, passed))
+                    if not node or not (units := units ^ passed):
+                        break
         return list(map(self._chance, _totals(gains, count)))
 
 
@@ -64,10 +65,8 @@ def _totals(gains: dict[int, int], count: int) -> Sequence[int]:
     """Each unit's points. A sum needs two bytes, so every second unit is summed apart from the rest."""
     pairs = (count + 1) // 2
     low_bytes, middles = int.from_bytes(b"\0\xff" * pairs), int.from_bytes(b"\x80\0" * pairs)
-    both = low = 0
-    for gain, times in gains.items():
-        both += gain * times
-        low += gain * (times & low_bytes)
+    both = sum(map(mul, gains, gains.values()))
+    low = sum(map(mul, gains, map(low_bytes.__and__, gains.values())))
     totals = [0] * (2 * pairs)
     for first, sums in enumerate((both - low >> 8, low)):
         totals[first::2] = struct.unpack(f">{pairs}h", (sums + middles ^ middles).to_bytes(2 * pairs))

@@ -48,16 +48,16 @@ class Gatherer:
             linked = size
         if not text.isascii() and (wide := len(text.encode(errors="replace")) - 2 * size) > 0:
             size, linked = size + 2 * wide, linked + 2 * wide * linked // size
-        blocks = self.pictures
-        self.pictures = []
-        blocks.append(block)
-        self.units.append(Unit(block.tag, text, size, linked, blocks, 0, 1, len(blocks) - 1))
+        unit = Unit(block.tag, text, size, linked, [block])
+        if self.pictures:
+            unit.blocks[:0], unit.images, self.pictures = self.pictures, len(self.pictures), []
+        self.units.append(unit)
 
     def close_box(self, classes: str, found: int, start: int, pictures: int) -> None:
         """`start` and `pictures` are how many units and waiting pictures there were when it opened."""
-        units, boxes = self.units, self.boxes
+        units = self.units
         end = len(units)
-        if found & _NOTE:
+        if found and found & _NOTE:
             found &= ~hints.ASIDE
         if self.pictures:
             if end > start:
@@ -67,11 +67,11 @@ class Gatherer:
                 del self.pictures[pictures:]
         if end == start + 1:
             units[start].hints |= found
-        elif boxes and (inner := boxes[-1]).start == start and inner.end == end:
+        elif self.boxes and (inner := self.boxes[-1]).start == start and inner.end == end:
             inner.hints |= found
             inner.classes = classes
         elif end > start:
-            boxes.append(Box(start, end, found, classes))
+            self.boxes.append(Box(start, end, found, classes))
 
     def hints_of_id(self, name: str, start: int) -> int:
         """0 if it is made from the section's heading, since it then tells the topic and not the purpose."""

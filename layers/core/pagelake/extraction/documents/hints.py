@@ -118,7 +118,6 @@ _WHOLE_NAMES = {
     **dict.fromkeys(("fragment", "cm-content"), LINES),
     **dict.fromkeys(UNSEEN_NAMES, UNSEEN),
 }
-_KNOWN = frozenset((*_OF_WORD, *(re.split("[-_]", name.lower())[-1].encode() for name in _WHOLE_NAMES)))
 _CAPITAL = re.compile(rb"[A-Z](?<=[a-z].)")
 _AS_SPACES = bytes.maketrans(b"-_", b"  ")
 # A name that starts so gives a state, the layout around, a post's topics or a utility style, not a purpose.
@@ -129,25 +128,30 @@ class _Memo(dict[str, int]):
     """A bounded cache that is read by subscript, which is twice as quick as a call."""
 
     def __missing__(self, names: str) -> int:
-        found = 0
-        letters = names.encode(errors="replace")
-        if not letters.islower():
-            letters = _CAPITAL.sub(rb"-\g<0>", letters).lower()
-        # Most classes are utility styles, which one look at all their words rules out.
-        if not _KNOWN.isdisjoint(words := letters.translate(_AS_SPACES).split()):
-            if len(each := names.split()) > 1:
-                for name in each:
-                    found |= self[name]
-            elif each[0] in _WHOLE_NAMES:
-                found = _WHOLE_NAMES[each[0]]
-            elif ":" not in names and (words[0] not in _NO_PURPOSE or len(words) == 1):
-                for word in words:
-                    found |= _OF_WORD.get(word, 0)
         if len(self) > 20_000:
             self.clear()
-        if len(names) < 500:
-            self[names] = found
+        known = self if len(names) < 500 else {}
+        found = 0
+        for name in names.split():
+            if name not in known:
+                known[name] = _WHOLE_NAMES.get(name) or _of_words(name)
+            if of_name := known[name]:
+                found |= of_name
+        known[names] = found
         return found
+
+
+def _of_words(name: str) -> int:
+    letters = name.encode(errors="replace")
+    if not letters.islower():
+        letters = _CAPITAL.sub(rb"-\g<0>", letters).lower()
+    words = letters.translate(_AS_SPACES).split()
+    found = 0
+    if ":" not in name and (len(words) < 2 or words[0] not in _NO_PURPOSE):
+        for word in words:
+            if word in _OF_WORD:
+                found |= _OF_WORD[word]
+    return found
 
 
 OF_NAMES = _Memo()

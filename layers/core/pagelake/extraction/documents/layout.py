@@ -22,11 +22,12 @@ class Layout:
         self.boxes = outline.boxes
         self.root = len(self.boxes) - 1
         self.title = title
-        self.size = running([unit.size for unit in units])
+        self.sizes = [unit.size for unit in units]
+        self.size = running(self.sizes)
         self.linked = running([unit.linked for unit in units])
         self.prose = running(
             [
-                min(own, _LONGEST_PROSE)
+                (own if own < _LONGEST_PROSE else _LONGEST_PROSE)
                 if (own := unit.size - unit.linked) > _SHORTEST_PROSE * unit.lines
                 else own >> 3
                 for unit in units

@@ -119,7 +119,7 @@ class _Walk(Gatherer):
                 if self.runs or kind >= _MATH:
                     self.add_leaf(node, kind, block, style)
                 continue
-            if not self.runs and not len(node) and (kind == _BLOCK or tag in _ICONS):
+            if not (self.runs or len(node)) and (kind == _BLOCK or tag in _ICONS):
                 continue
             if not (classes := node.attr("class")):
                 found = 0
@@ -141,7 +141,8 @@ class _Walk(Gatherer):
             if kind <= _STRUCTURE:
                 if self.runs:
                     self.end_block(block)
-                start, pictures = len(self.units), len(self.pictures)
+                start = len(self.units)
+                pictures = len(self.pictures) if self.pictures else 0
                 inner = node, tag, classes
                 if kind == _STRUCTURE:
                     context = self.frame, self.table, self.number, self.step

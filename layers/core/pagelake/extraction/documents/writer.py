@@ -33,7 +33,7 @@ class _Writer:
         previous: tuple[Frame, ...] = ()
         for text, frame in self._texts(blocks):
             if text:
-                path = self._path(frame)
+                path = self._path(frame) if frame else ()
                 pieces.append(_nested(text, path, previous) if path else f"\n\n{text}")
                 previous = path
         return "".join(pieces).lstrip("\n")
