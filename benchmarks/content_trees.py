@@ -7,17 +7,20 @@ import json
 import pickle
 import sys
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import lightgbm
 import numpy as np
 
-LABEL_TREES, F1_TREES = 32, 14
+LABEL_TREES, F1_TREES = 160, 70
 """The first learn each unit's label. The last climb each page's F1, and so give up on odd labels."""
+SHIPPED_TREES = 24
+"""These learn what the others predict, which is much less noisy than the labels, so a few do as well."""
 F1_STEP = 12
 SETTINGS = {
     "objective": "none",
-    "learning_rate": 0.25,
+    "learning_rate": 0.07,
     "num_leaves": 16,
     "min_data_in_leaf": 20,
     "min_sum_hessian_in_leaf": 5,
@@ -31,7 +34,8 @@ SETTINGS = {
     "num_threads": 1,
     "verbose": -1,
 }
-POINTS_PER_LOGIT = 64
+SHIPPED_SETTINGS = {**SETTINGS, "learning_rate": 0.6, "feature_fraction": 1, "lambda_l2": 5}
+POINTS_PER_LOGIT = 16
 
 
 class Examples:
@@ -45,12 +49,12 @@ class Examples:
         # Twenty more words keep a page with next to no content from outweighing the rest.
         self.wanted = np.array([page["wanted"] + 20 for page in pages])
 
-    def cross_entropy(self, logits: Any, _: Any) -> tuple[Any, Any]:
-        chances = 1 / (1 + np.exp(-logits))
-        return self.weights * (chances - self.labels), self.weights * chances * (1 - chances)
+    def cross_entropy(self, labels: Any, logits: Any, _: Any) -> tuple[Any, Any]:
+        chances = _chances(logits)
+        return self.weights * (chances - labels), self.weights * chances * (1 - chances)
 
     def expected_f1(self, logits: Any, _: Any) -> tuple[Any, Any]:
-        chances = 1 / (1 + np.exp(-logits))
+        chances = _chances(logits)
         both = (np.bincount(self.page, chances * self.words) + self.wanted)[self.page]
         half_f1 = np.bincount(self.page, chances * self.words * self.labels)[self.page] / both
         curvature = 100 * np.minimum(2 * self.words / both, 0.25) * chances * (1 - chances)
@@ -65,9 +69,10 @@ def fit(bits: list[bool], pages: list[dict[str, Any]]) -> dict[str, Any]:
     ]
     table = np.array([columns[at] & mask if mask else columns[at] for at, mask in features], np.float32).T
     examples = Examples(pages)
-    booster = lightgbm.Booster(SETTINGS, lightgbm.Dataset(table, examples.labels, params=SETTINGS))
-    for objective in [examples.cross_entropy] * LABEL_TREES + [examples.expected_f1] * F1_TREES:
-        booster.update(fobj=objective)
+    of_labels = partial(examples.cross_entropy, examples.labels)
+    teacher = _boosted(table, SETTINGS, [of_labels] * LABEL_TREES + [examples.expected_f1] * F1_TREES)
+    of_teacher = partial(examples.cross_entropy, _chances(teacher.predict(table, num_threads=1)))
+    booster = _boosted(table, SHIPPED_SETTINGS, [of_teacher] * SHIPPED_TREES)
     tests: dict[tuple[int, int], int] = {}
 
     def convert(node: dict[str, Any]) -> tuple[int, Any]:
@@ -89,6 +94,18 @@ def fit(bits: list[bool], pages: list[dict[str, Any]]) -> dict[str, Any]:
         "tests": list(tests),
         "trees": [tree for _, tree in converted if tree],
     }
+
+
+def _boosted(table: Any, settings: dict[str, Any], objectives: list[Any]) -> Any:
+    """A tree for each objective."""
+    booster = lightgbm.Booster(settings, lightgbm.Dataset(table, params=settings))
+    for objective in objectives:
+        booster.update(fobj=objective)
+    return booster
+
+
+def _chances(logits: Any) -> Any:
+    return 1 / (1 + np.exp(-logits))
 
 
 def _gains(node: Any) -> list[int]:

@@ -153,16 +153,19 @@ def refusal(body: bytes) -> str | None:
 
 
 def _settled(document: Document) -> Document:
-    # A browser reads <noscript> as text, so nothing in it can disturb the page. Lazy images keep
-    # their address there, so it is then parsed on its own.
-    for noscript in document.select("noscript"):
-        if noscript.namespace is turbohtml.Namespace.HTML:
-            content = list(turbohtml.parse_fragment(noscript.text, positions=False))
-            noscript.clear()
-            noscript.extend(content)
-    # A browser keeps a template's content out of the tree; the library lets selectors into it.
-    for template in document.select("template"):
-        template.clear()
+    # `select` would index the tree, and each change would throw the index away.
+    for element in list(document.iter_elements(("noscript", "template"))):
+        if element.tag == "template":
+            # A browser keeps a template's content out of the tree; the library lets selectors into it.
+            element.clear()
+        elif element.namespace is turbohtml.Namespace.HTML:
+            # A browser reads <noscript> as text, so nothing in it can disturb the page. Lazy images keep
+            # their address there, so it is then parsed on its own.
+            content = turbohtml.parse_fragment(element.text, positions=False)
+            for template in list(content.iter_elements("template")):
+                template.clear()
+            element.clear()
+            element.extend(list(content))
     return document
 
 

@@ -48,7 +48,7 @@ def choose(layout: Layout, chances: Sequence[float]) -> list[bool]:
 def _tempered(layout: Layout, chances: Sequence[float]) -> list[float]:
     """Few training pages have a long text in a banner or a dialog, so the model trusts one too much."""
     return [
-        chance / (chance + _ODDS_AGAINST_FURNITURE * (1 - chance)) if found and found & hints.FURNITURE else chance
+        chance / (chance + _ODDS_AGAINST_FURNITURE * (1 - chance)) if found & hints.FURNITURE else chance
         for chance, found in zip(chances, layout.hints, strict=True)
     ]
 

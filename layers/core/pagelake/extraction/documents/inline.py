@@ -1,7 +1,6 @@
 """A block's runs of text as CommonMark: emphasis, code spans, links, images and escapes."""
 
 import re
-from collections.abc import Iterator
 
 from pagelake.extraction.documents import targets
 from pagelake.extraction.documents.blocks import (
@@ -28,7 +27,6 @@ _MARKUP = re.compile(
 )
 _BRACKET = re.compile(r"\\.|[\[\]]")
 _BACKTICKS = re.compile(r"`+")
-_SPACES = re.compile(r"  +")
 _EMPHASIS = BOLD | ITALIC | STRUCK
 _MARKS = [
     "**" * bool(flags & BOLD) + "*" * bool(flags & ITALIC) + "~~" * bool(flags & STRUCK)
@@ -83,9 +81,9 @@ class InlineWriter:
             if text:
                 if pieces and text[0] == "[" and pieces[-1][-1] == "!":
                     pieces[-1] = f"{pieces[-1][:-1]}\\!"
-                pieces.append(_after(pieces[-1], text) if pieces else text)
+                pieces.append(_after(pieces[-1], text) if pieces and text[0] == "`" else text)
         text = "".join(pieces).strip()
-        return _SPACES.sub(" ", text) if "  " in text else text
+        return " ".join(filter(None, text.split(" "))) if "  " in text else text
 
     def _linked(self, text: str, link: Element, heading: bool) -> str:
         label = text.strip()
@@ -105,6 +103,8 @@ class InlineWriter:
 
     def _styled(self, runs: list[str], styles: list[Style], marks: int) -> str:
         """`marks` are the kinds of emphasis to write."""
+        if len(runs) == 1:
+            return _emphasised([(self._atom(styles[0][1] & ~_EMPHASIS, runs, styles), marks)])
         parts: list[tuple[str, int]] = []
         wanted = marks | ~_EMPHASIS
         start, flags = 0, styles[0][1] & wanted
@@ -115,7 +115,7 @@ class InlineWriter:
                     text = parts.pop()[0] + text
                 parts.append((text, flags & marks))
                 start, flags = at, following
-        return _emphasised(parts) if marks else parts[0][0]
+        return _emphasised(parts)
 
     def _atom(self, flags: int, runs: list[str], styles: list[Style]) -> str:
         if flags == IMAGE:
@@ -145,15 +145,20 @@ class InlineWriter:
         return f"![{label}]{_in_parentheses(source)}"
 
 
-def _by_link(styles: list[Style]) -> Iterator[tuple[Element | None, int, int, int]]:
+def _by_link(styles: list[Style]) -> list[tuple[Element | None, int, int, int]]:
     """Where the runs in each link and between links start and end, with all the flags among them."""
-    link, start, flags = styles[0][0], 0, 0
-    for at, (each, more, _) in enumerate(styles):
+    spans = []
+    link = styles[0][0]
+    start = end = flags = 0
+    for each, more, _ in styles:
         if each is not link:
-            yield link, start, at, flags
-            link, start, flags = each, at, 0
-        flags |= more
-    yield link, start, len(styles), flags
+            spans.append((link, start, end, flags))
+            link, start, flags = each, end, more
+        elif more:
+            flags |= more
+        end += 1
+    spans.append((link, start, end, flags))
+    return spans
 
 
 def _escaped(text: str, link: Element | None) -> str:
@@ -176,10 +181,14 @@ def _without_brackets(label: str) -> str:
 
 def _padded(markup: str, text: str) -> str:
     """The markup, with a space on each side where the text had white space."""
-    return f"{' ' if text[0].isspace() else ''}{markup}{' ' if text[-1].isspace() else ''}"
+    if text[0].isspace():
+        markup = f" {markup}"
+    return f"{markup} " if text[-1].isspace() else markup
 
 
 def _emphasised(parts: list[tuple[str, int]]) -> str:
+    if len(parts) == 1 and not parts[0][1]:
+        return parts[0][0]
     parts = [(text, flags) for text, flags in parts if text]
     written = ""
     pieces = []

@@ -161,7 +161,7 @@ class _Walk(Gatherer):
                 if (held := len(self.units) - start) or self.pictures:
                     if tag in OF_TAG:
                         found |= OF_TAG[tag]
-                    if name := node.attr("id"):
+                    if kind != _HEADING and (name := node.attr("id")):
                         found |= self.hints_of_id(name, start)
                     if held != 1 or found or self.pictures:
                         self.close_box(classes or tag, found, start, pictures)

@@ -13,7 +13,7 @@ _LAZY_SOURCES = (
 _LAZY = frozenset(_LAZY_SOURCES)
 _CANDIDATE = re.compile(r"(?<![^\s,])([^\s,](?:\S*[^\s,])?)(?:\s+(\d+(?:\.\d+)?)[wx])?\s*(?:,|$)")
 _PLACEHOLDER = re.compile(
-    r"(?:^|[/_-])(?:blank|spacer|placeholder|transparent|pixel|lazy|loading|1x1)[\w-]*\.\w+$"
+    r"(?:^|[_-])(?:blank|spacer|placeholder|transparent|pixel|lazy|loading|1x1)[\w-]*\.\w+$"
 )
 _LONGEST_SET = 4000
 _RUNS_CODE = ("javascript:", "vbscript:", "data:", "blob:", "about:")
@@ -30,7 +30,7 @@ def image_source(image: Element, base: str) -> str | None:
     if image.attr("width") in ("0", "1") or image.attr("height") in ("0", "1"):
         return None
     source = _absolute(given, base) if (given := image.attr("src")) else None
-    if source and not _PLACEHOLDER.search(source[-60:]):
+    if source and not _PLACEHOLDER.search(source[-60:].rpartition("/")[2]):
         return source
     parent = image.parent
     alternatives = (
