@@ -4,6 +4,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from playwright.sync_api import sync_playwright
 
 from pagelake.errors import PagelakeError
 from pagelake.fetch.fetcher import FetchError
@@ -132,6 +133,35 @@ def test_without_a_browser_the_reason_says_so(site, monkeypatch, tmp_path, setti
             with pytest.raises(FetchError, match=reason) as caught:
                 renderer.fetch(site.url())
             assert not caught.value.transient
+
+
+def stand_in_program(tmp_path, monkeypatch, script):
+    """A program that counts its starts in a file, and then runs `script`."""
+    starts, path = tmp_path / "starts", tmp_path / "browser"
+    path.write_text(f'#!/bin/sh\necho >> "{starts}"\nstarts=$(wc -l < "{starts}")\n{script}\n')
+    path.chmod(0o755)
+    monkeypatch.setenv(program.SETTING, str(path))
+    return starts
+
+
+def test_a_browser_that_crashes_as_it_starts_costs_no_page(site, monkeypatch, tmp_path):
+    with sync_playwright() as driver:
+        real = program.find_program().path or driver.chromium.executable_path
+    script = f'[ $starts -lt {chromium.LAUNCH_TRIES} ] && kill -SEGV $$\nexec "{real}" "$@"'
+    starts = stand_in_program(tmp_path, monkeypatch, script)
+    site.pages = {"/": GOOD}
+    with Renderer() as renderer:
+        assert renderer.texts(site.url(), "h1") == ["Good"]
+    assert len(starts.read_text()) == chromium.LAUNCH_TRIES
+
+
+@pytest.mark.parametrize(("script", "tries"), [("kill -SEGV $$", chromium.LAUNCH_TRIES), ("exec sleep 3", 1)])
+def test_a_browser_that_never_starts_is_given_up(site, monkeypatch, tmp_path, script, tries):
+    starts = stand_in_program(tmp_path, monkeypatch, script)
+    monkeypatch.setattr(chromium, "LAUNCH_SECONDS", 2)
+    with Renderer() as renderer, pytest.raises(FetchError, match="did not start"):
+        renderer.fetch(site.url())
+    assert len(starts.read_text()) == tries
 
 
 @pytest.mark.built

@@ -22,6 +22,7 @@ from playwright.async_api import (
     Playwright,
     async_playwright,
 )
+from playwright.async_api import TimeoutError as PlaywrightTimeoutError
 
 from pagelake.fetch.fetcher import FetchError
 from pagelake.render.program import SETTING, Program, find_program
@@ -29,6 +30,7 @@ from pagelake.render.program import SETTING, Program, find_program
 logger = logging.getLogger(__name__)
 
 LAUNCH_SECONDS = 45
+LAUNCH_TRIES = 3
 CLOSE_SECONDS = 5
 
 # Chromium reads only the last of each list, so what matters in Playwright's lists is repeated here.
@@ -149,7 +151,7 @@ class Chromium:
         await self._driver.stop()
 
 
-async def _launch(driver: Playwright, program: Program) -> Browser:
+async def _launch(driver: Playwright, program: Program, tries: int = LAUNCH_TRIES) -> Browser:
     try:
         return await driver.chromium.launch(
             executable_path=program.path,
@@ -165,8 +167,11 @@ async def _launch(driver: Playwright, program: Program) -> Browser:
             raise FetchError(_NO_BROWSER, transient=False) from None
         if program.sandbox and "sandbox" in error.message.lower():
             logger.warning("Chromium's sandbox cannot run on this system, so pages are rendered without it")
-            return await _launch(driver, replace(program, sandbox=False))
+            return await _launch(driver, replace(program, sandbox=False), tries)
         logger.warning("the browser did not start: %s", error.message)
+        # Chromium sometimes crashes as it starts. One that hangs has used up its time.
+        if tries > 1 and not isinstance(error, PlaywrightTimeoutError):
+            return await _launch(driver, program, tries - 1)
         cause = error.message.partition("\n")[0]
         raise FetchError(f"no browser: {program.path} did not start ({cause})", transient=False) from None
 
