@@ -193,10 +193,12 @@ def test_an_appeal_goes_from_a_small_page_however_sure_the_model_is(name):
     assert choose(layout, [0.99] * 3) == [True, True, False]
 
 
-def test_the_forest_agrees_with_walking_each_tree_for_each_unit():
+@pytest.mark.parametrize("count", [1, 2, 201])
+def test_the_forest_agrees_with_walking_each_tree_for_each_unit(count):
     model = json.loads(MODEL_FILE.read_bytes())
     chance = random.Random(1)
-    columns = [bytes(chance.randrange(48) for _ in range(200)) for _ in model["columns"]]
+    limits = [256 if name.endswith("bits") else chance.choice([16, 48, 128]) for name in model["columns"]]
+    columns = [bytes(chance.randrange(limit) for _ in range(count)) for limit in limits]
 
     def points(node, unit):
         if not node:
@@ -206,7 +208,7 @@ def test_the_forest_agrees_with_walking_each_tree_for_each_unit():
         passes = cell & value if model["columns"][column].endswith("bits") else cell > value
         return node[1] + points(node[2], unit) if passes else points(node[3], unit)
 
-    totals = [model["bias"] + sum(points(tree, unit) for tree in model["trees"]) for unit in range(200)]
+    totals = [model["bias"] + sum(points(tree, unit) for tree in model["trees"]) for unit in range(count)]
     expected = [1 / (1 + math.exp(-total / model["points per logit"])) for total in totals]
     assert trained_forest().chances(columns) == pytest.approx(expected)
 

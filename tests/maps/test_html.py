@@ -110,7 +110,8 @@ def test_own_text_never_glues_words_across_a_child(markup, text):
 
 @pytest.mark.parametrize("expression", ["h1", "//h1", "h1:contains(o)"])
 def test_selectors_do_not_see_into_templates(expression):
-    document = html.parse_text("<template><h1>no</h1></template><h1>one</h1>")
+    template = "<template><h1>no</h1></template>"
+    document = html.parse_text(f"{template}<noscript>{template}</noscript><h1>one</h1>")
     assert [html.text_of(each) for each in html.Selector(expression).all(document)] == ["one"]
 
 

@@ -16,6 +16,7 @@ from typing import NoReturn
 TASK_SECONDS = 30.0
 _PROCESSES = min(os.process_cpu_count() or 1, 8)
 _BATCH_SIZE = 16
+_BATCH_BYTES = 4 * 2**20
 _BATCHES_AHEAD = 4  # for each process: what may wait in memory behind a slow task
 _PIPE_BYTES = 2**20
 
@@ -25,10 +26,11 @@ def isolated_map[Task, Output](
     on_loss: Callable[[Task, str], Output],
     tasks: Iterable[Task],
     one_by_one: bool = False,
+    bytes_of: Callable[[Task], int] = lambda _: 0,
 ) -> Iterator[Output]:
     """Outputs in the order of `tasks`. A task that ends its process goes to `on_loss`, with the cause."""
     processes, batch_size = (1, 1) if one_by_one else (_PROCESSES, _BATCH_SIZE)
-    batches = _growing_batches(iter(tasks), batch_size, processes)
+    batches = _growing_batches(iter(tasks), batch_size, processes, bytes_of)
     with ExitStack() as stack:
         idle = [_Worker(work, on_loss) for _ in range(processes)]
         for worker in idle:
@@ -49,9 +51,17 @@ def isolated_map[Task, Output](
             yield from finished.pop(wanted)
 
 
-def _growing_batches[Task](tasks: Iterator[Task], most: int, processes: int) -> Iterator[list[Task]]:
+def _growing_batches[Task](
+    tasks: Iterator[Task], most: int, processes: int, bytes_of: Callable[[Task], int]
+) -> Iterator[list[Task]]:
     """Small at first, so that a short list is shared out too. After the last they are empty."""
-    return (list(islice(tasks, min(1 + number // processes, most))) for number in count())
+    for number in count():
+        batch, size = [], 0
+        for task in islice(tasks, min(1 + number // processes, most)):
+            batch.append(task)
+            if (size := size + bytes_of(task)) >= _BATCH_BYTES:
+                break
+        yield batch
 
 
 @contextmanager

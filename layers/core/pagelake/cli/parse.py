@@ -128,7 +128,9 @@ def _fetch(url: str, engine: Engine, allow_private: bool) -> Page | Extraction:
 def _parse_list(path: str, reporter: Reporter, in_order: bool) -> Counter[str]:
     # Lines from a pipe are answered as they come. Near duplicates and learned maps depend on earlier pages.
     one_by_one = in_order or not Path(path).is_file()
-    reports = isolated_map(reporter.of_line, reporter.of_lost_line, list_lines(path), one_by_one)
+    reports = isolated_map(
+        reporter.of_line, reporter.of_lost_line, list_lines(path), one_by_one, lambda line: len(line.text)
+    )
     return _write(reports, flush=one_by_one)
 
 

@@ -59,7 +59,7 @@ def export_folders(
     earlier = _earlier_paths(folder)
     write = partial(_write_page, folder, origins > 1, heuristic)
     pages = []
-    for written in isolated_map(write, _lost, _documents(deployment, chosen)):
+    for written in isolated_map(write, _lost, _documents(deployment, chosen), bytes_of=_size):
         if isinstance(written, Exception):
             raise written
         pages.append(written)
@@ -87,11 +87,15 @@ def _documents(deployment: Deployment, chosen: str) -> Iterator[_Document]:
     )
     read = partial(_stored_page, deployment.ports.objects)
     with ThreadPoolExecutor(_REMOTE_READERS) as pool:
+        read_all = partial(pool.map, buffersize=2 * _REMOTE_READERS) if deployment.ports.remote else map
         for batch in result:
             for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
                 rows = batch.slice(start, _ROWS_AT_ONCE).to_pylist()
-                pages = pool.map(read, rows) if deployment.ports.remote else map(read, rows)
-                yield from zip(rows, pages, strict=True)
+                yield from zip(rows, read_all(read, rows), strict=True)
+
+
+def _size(document: _Document) -> int:
+    return len(page.body) if (page := document[1]) else 0
 
 
 def _lost(document: _Document, cause: str) -> Exception:
