@@ -167,6 +167,35 @@ def test_an_empty_section_with_a_permalink_stays():
     assert "## To do" in main_content(source)
 
 
+@pytest.mark.parametrize(
+    ("heading", "stays"), [("8.1.4. Types", True), ("A.2 Types", True), ("4.5 / 5", False)]
+)
+def test_a_numbered_heading_stays_though_a_note_of_its_rank_follows(heading, stays):
+    source = f"<h1>T</h1><p>a</p><h3>{heading}</h3><div><h3>Note</h3><p>b</p></div>"
+    assert (heading in main_content(source)) == stays
+
+
+def dropped_if_unlikely(source, start):
+    """The texts that are dropped when the model is sure of all but those from `start` on."""
+    layout = Layout(outline_of([page_with(source).document], furniture=False), "")
+    texts = [unit.text for unit in layout.units]
+    kept = choose(layout, [0.99 if at < texts.index(start) else 0.01 for at in range(len(texts))])
+    return [text for text, keep in zip(texts, kept, strict=True) if not keep]
+
+
+@pytest.mark.parametrize(("explanation", "dropped"), [(prose("a term"), []), ("2 kg", ["See also", "yeast"])])
+def test_a_glossary_is_a_manual_and_a_list_of_values_is_not(explanation, dropped):
+    terms = "".join(f"<dt>Term {n}<dd>{explanation}" for n in range(12))
+    source = f"<h1>Terms</h1><p>{prose('terms', 30)}</p><dl>{terms}</dl><h2>See also</h2>{links('yeast')}"
+    assert dropped_if_unlikely(source, "See also") == dropped
+
+
+@pytest.mark.parametrize(("name", "dropped"), [("toc", []), ("other", ["Start Use"])])
+def test_a_title_page_keeps_its_table_of_contents(name, dropped):
+    source = f"<div><h1>Guide</h1><p>Release 3</p></div><div class={name}>{links('Start', 'Use')}</div>"
+    assert dropped_if_unlikely(source, "Start Use") == dropped
+
+
 def test_stray_text_beside_a_main_landmark_is_left_out():
     source = f"<div>Winter sale now on.</div><main>{CONTENT['short']}</main><p>{prose('us', 2)}</p>"
     assert main_content(source) == whole(CONTENT["short"])

@@ -15,6 +15,7 @@ SMALL = 1500
 _WHOLE_TEXT = 2500
 _LINE = 200
 _SURE = 0.8
+_MANY_TERMS = 10
 _MOSTLY = 0.85
 _HALF = 0.5
 _LITTLE = 0.1
@@ -22,6 +23,7 @@ _HARDLY = 0.02
 _ODDS_AGAINST_FURNITURE = 3
 
 _MAIN, _MANUAL, _COMMENT = hints.BIT["<main>"], hints.BIT["manual"], hints.BIT["comment"]
+_CONTENTS = hints.BIT["toc"]
 _CLUTTER = hints.FURNITURE | hints.bits("comment action undisplayed hidden banner header <header> <form>")
 _COPYRIGHT = re.compile(r"©|^copyright \W*(?:c\W*)?\d{4}|all rights reserved", re.IGNORECASE)
 _APPEALS = hints.bits("signup promo share popup")
@@ -120,8 +122,12 @@ def _size(layout: Layout, indexes: list[int]) -> int:
 
 
 def _is_manual(layout: Layout, plain: list[int]) -> bool:
-    is_named = any(layout.boxes[box].hints & _MANUAL for box in layout.trunk)
-    return is_named or any(layout.units[index].tag == "pre" for index in plain)
+    """By its name, its code, or its many terms that are each explained in prose."""
+    units = layout.units
+    if any(layout.boxes[box].hints & _MANUAL for box in layout.trunk):
+        return True
+    explained = [index for index in plain if units[index - 1].tag == "dt" and units[index].size > _LINE // 2]
+    return len(explained) >= _MANY_TERMS or any(units[index].tag == "pre" for index in plain)
 
 
 def _belongs_to_manual(layout: Layout, index: int) -> bool:
@@ -139,8 +145,11 @@ def _region(layout: Layout, kept: list[bool]) -> tuple[Sequence[int], bool]:
     box = next(box for box in boxes if sizes[box.end] - sizes[box.start] >= 0.95 * sizes[-1])
     if layout.size[-1] >= SMALL:
         return range(box.start, box.end), False
-    units = enumerate(layout.units)
-    return [index for index, unit in units if box.start <= index < box.end or _reads_as_text(unit)], True
+    return [
+        index
+        for index, unit in enumerate(layout.units)
+        if box.start <= index < box.end or _reads_as_text(unit) or layout.hints[index] & _CONTENTS
+    ], True
 
 
 def _reads_as_text(unit: Unit) -> bool:

@@ -23,6 +23,7 @@ _SHORTCUT = re.compile(
     r"|showing \d+ ?[-–] ?\d+ of [\d,]+(?: \w+)?|click to expand)\W*"
 )
 _MAY_BE_CONTROL = re.compile("|".join(each.pattern for each in (_SHORTCUT, _BARE_PAGER, _PAGER)))
+_AUTHORED = re.compile(r"\)$|^(?:\d{1,3}|[A-Z])(?:\.\d{1,2})+\.? [^\W\d_]")
 _LONGEST_CONTROL = 100
 _FURTHEST_ECHO = 30_000
 _SHORTEST_REPEAT = 40
@@ -123,8 +124,8 @@ def _stands_alone(units: list[Unit], index: int) -> bool:
     if index == 0 or unit.tag == "h1" or unit.size > 60 or unit.images or len(unit.blocks) > 1:
         return True
     heading = unit.blocks[0]
-    # An anchor or a signature shows that an author wrote the heading: it is not a template's empty slot.
-    if unit.linked or heading.element.select_one("a, code") or unit.text.endswith(")"):
+    # An anchor, a signature or a section's number shows that an author wrote it: it is no template's slot.
+    if unit.linked or heading.element.select_one("a, code") or _AUTHORED.search(unit.text):
         return True
     if index + 1 < len(units) and _outranks(unit, units[index + 1]):
         return True
