@@ -91,6 +91,7 @@ def test_a_page_that_is_all_content_comes_out_whole(kind):
         '<div class="ad-slot">Buy one and get one free, this week only.</div><a href="#">Back to top</a>',
         '<div><a href="#c">Previous</a><a href="#c">Next</a><span>1 / 3</span></div><div>Pause</div>',
         "<p>Showing 1–10 of 50 results</p><p>1 2 3 … 9</p><p>Weiter</p>",
+        '<h3 id="share"><img src="/icon.png"></h3>',
         f'<div class="sub-menu">{links("Cakes", "Buns")}</div>',
         "<h2>Empty</h2><div> </div><h2>Also empty</h2><h3>Within</h3>",
         '<div style="display: none">Thanks for your vote!</div><dialog>Sign in</dialog>',

@@ -139,6 +139,15 @@ def test_a_table_keeps_its_columns(rows):
     assert whole(f"<table>{rows}</table>") == TABLES[rows]
 
 
+@pytest.mark.parametrize("tag", ["span", "div"])
+def test_an_empty_cell_that_is_one_by_its_role_keeps_its_column(tag):
+    def row(role, *texts):
+        return f"<div role=row>{''.join(f'<{tag} role={role}>{text}</{tag}>' for text in texts)}</div>"
+
+    source = f"<div role=table>{row('columnheader', '', 'Free', 'Pro')}{row('cell', 'SSO', '', 'yes')}</div>"
+    assert whole(source) == "|  | Free | Pro |\n| --- | --- | --- |\n| SSO |  | yes |"
+
+
 def test_a_table_made_of_roles_is_a_table():
     row = "<div role=row><span role={0}>{1}</span><span role={0}>{2}</span></div>"
     source = f"<div role=table>{row.format('columnheader', 'A', 'B')}{row.format('cell', 'x', 'y')}</div>"
@@ -166,6 +175,7 @@ def test_a_region_is_every_match_once():
         ("<title>x</title><script>app()</script><div id=root></div>", {}, "no text to read"),
         ("<nav>Home</nav><div></div><footer>Ours</footer><script></script>", {}, "besides its menus"),
         ("<div id=root>Loading...</div>", {}, "only notices and controls"),
+        ("<div role=table>Loading...</div>", {}, "only notices and controls"),
         ("<p>Please enable JavaScript to continue.</p>", {}, "only notices and controls"),
         ("<a href=#main>Skip to content</a><main id=main></main>", {}, "only notices and controls"),
         ("<div class=cookie-bar><p>We use cookies.</p></div><div></div>", {}, "only notices and controls"),

@@ -5,7 +5,6 @@ A column named "… bits" holds eight flags.
 """
 
 import struct
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from math import log2
@@ -148,18 +147,21 @@ def _so_far(flags: Sequence[int], start: int) -> bytes:
 
 def _styles(layout: Layout) -> bytes:
     """For each unit, all that are styled as it is, such as every card's name or every post's text."""
-    styles: dict[tuple[str, str | None, str], list[int]] = defaultdict(list)
-    alike = [
-        styles[unit.tag, unit.blocks[-1].classes, layout.boxes[home].classes]
+    numbers: dict[tuple[str, str | None, str], int] = {}
+    styles = [
+        numbers.setdefault((unit.tag, unit.blocks[-1].classes, layout.boxes[home].classes), len(numbers))
         for unit, home in zip(layout.units, layout.homes, strict=True)
     ]
-    for sizes, size in zip(alike, layout.sizes, strict=True):
-        sizes.append(size)
+    counts, amounts = [0] * len(numbers), [0] * len(numbers)
+    for style, size in zip(styles, layout.sizes, strict=True):
+        counts[style] += 1
+        amounts[style] += size
     all_size = layout.size[-1] + 1
-    for sizes in styles.values():
-        amount = sum(sizes)
-        sizes[:] = _LOG[len(sizes)], _LOG[amount // len(sizes)], 32 * amount // all_size
-    return bytes(chain.from_iterable(alike))
+    described = [
+        (_LOG[count], _LOG[amount // count], 32 * amount // all_size)
+        for count, amount in zip(counts, amounts, strict=True)
+    ]
+    return bytes(chain.from_iterable([described[style] for style in styles]))
 
 
 def _surroundings(layout: Layout, series: dict[int, bytes], page: bytes) -> list[bytes]:

@@ -196,7 +196,8 @@ def _emphasised(parts: list[tuple[str, int]]) -> str:
         if flags and (core := text.strip()):
             before = " " if text[0].isspace() else written[-1:]
             after = " " if text[-1].isspace() or at + 1 == len(parts) else parts[at + 1][0][0]
-            mark, is_mixed = _MARKS[flags], flags > STRUCK
+            mark = _MARKS[flags]
+            is_mixed = mark[0] != mark[-1]
             if _is_read_as_mark(before, core[0], is_mixed) and _is_read_as_mark(after, core[-1], is_mixed):
                 text = _padded(f"{mark}{core}{mark[::-1]}", text)
         pieces.append(written := _after(written, text))

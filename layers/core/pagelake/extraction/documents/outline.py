@@ -113,14 +113,14 @@ class _Walk(Gatherer):
                     if style[0] is not None:
                         self.linked += len(text.strip())
                 continue
-            tag = node.tag
+            tag = own_tag = node.tag
             kind = self.kinds.get(tag, _SPAN)
             if kind >= _BREAK:
                 if self.runs or kind >= _MATH:
                     self.add_leaf(node, kind, block, style)
                 continue
-            if not (self.runs or len(node)) and (kind == _BLOCK or tag in _ICONS):
-                continue
+            if not (self.runs or len(node)) and (kind == _BLOCK or tag in _ICONS) and not node.attr("role"):
+                continue  # With a role it may be a cell, which keeps its column though it is empty.
             if not (classes := node.attr("class")):
                 found = 0
             elif kind <= _STRUCTURE:
@@ -143,7 +143,7 @@ class _Walk(Gatherer):
                     self.end_block(block)
                 start = len(self.units)
                 pictures = len(self.pictures) if self.pictures else 0
-                inner = node, tag, classes
+                inner = node, own_tag, classes
                 if kind == _STRUCTURE:
                     context = self.frame, self.table, self.number, self.step
                     self.visit(self.open_structure(node, tag), inner, style)
@@ -152,7 +152,7 @@ class _Walk(Gatherer):
                     self.close_structure(node, tag, start, context)
                 else:
                     if kind == _HEADING:
-                        self.heading = inner
+                        inner = self.heading = node, tag, classes
                     elif block is self.heading:
                         inner = block  # A heading's text may sit in a wrapper of its own.
                     self.visit(node, inner, style)
@@ -161,7 +161,7 @@ class _Walk(Gatherer):
                 if (held := len(self.units) - start) or self.pictures:
                     if tag in OF_TAG:
                         found |= OF_TAG[tag]
-                    if kind != _HEADING and (name := node.attr("id")):
+                    if name := node.attr("id"):
                         found |= self.hints_of_id(name, start)
                     if held != 1 or found or self.pictures:
                         self.close_box(classes or tag, found, start, pictures)

@@ -13,7 +13,7 @@ from pagelake.html import Element, collapse
 MAX_NESTING = 16
 """Lists and quotations nested deeper are written at this depth, so that indentation stays bounded."""
 
-_STARTS_A_BLOCK = re.compile(r"(?:#{1,6}|[-+])(?= |$)|>|[-=|:][-=|: ]*$|\d{1,9}(?=[.)](?: |$))")
+_STARTS_A_BLOCK = re.compile(r"(?:#{1,6}|[-+])(?= |$)|>|[-=|:][-=|: ]*$|[0-9]{1,9}(?=[.)](?: |$))")
 _BLANK_LINES = re.compile(r"\n\s*\n\s*")
 _CLOSING_HASHES = re.compile(r"(?<= )#+$")
 
