@@ -33,6 +33,11 @@ INLINE = {
     "<h2><b>Set</b><br>up<a class=headerlink href=#s>¶</a></h2>": "## Set up",
     "<h2><a href=#s>Title</a> <a href=#s>#</a></h2><h3><div>Wrapped</div></h3>": "## Title\n\n### Wrapped",
     "<x-card><template shadowrootmode=open><p>In <slot></slot></p></template>light</x-card>": "In light",
+    **{
+        f"<{host}><template shadowrootmode=open>In <slot></slot></template></{host}>": "In"
+        for host in ("div", "p", "span", "section")
+    },
+    "<blockquote><template shadowrootmode=open>In</template></blockquote>": "> In",
     "<x-card><template shadowrootmode=open><p hidden>no</p><p>yes</p></template></x-card>": "yes",
     '<p style="DISPLAY: None">no<p style="text-decoration: none">yes': "yes",
     "<div role=heading aria-level=3>A <b>b</b></div><span role=heading>C</span>d": "### A b\n\n## C\n\nd",

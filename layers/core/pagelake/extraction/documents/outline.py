@@ -119,7 +119,12 @@ class _Walk(Gatherer):
                 if self.runs or kind >= _MATH:
                     self.add_leaf(node, kind, block, style)
                 continue
-            if not (self.runs or len(node)) and (kind == _BLOCK or tag in _ICONS) and not node.attr("role"):
+            children = node if node.shadow_root is None else self.shadow_tree(node)
+            if (
+                not (self.runs or len(children))
+                and (kind == _BLOCK or tag in _ICONS)
+                and not node.attr("role")
+            ):
                 continue  # With a role it may be a cell, which keeps its column though it is empty.
             if not (classes := node.attr("class")):
                 found = 0
@@ -146,7 +151,7 @@ class _Walk(Gatherer):
                 inner = node, own_tag, classes
                 if kind == _STRUCTURE:
                     context = self.frame, self.table, self.number, self.step
-                    self.visit(self.open_structure(node, tag), inner, style)
+                    self.visit(children if self.open_structure(node, tag) else (), inner, style)
                     if self.runs:
                         self.end_block(inner)
                     self.close_structure(node, tag, start, context)
@@ -155,7 +160,7 @@ class _Walk(Gatherer):
                         inner = self.heading = node, tag, classes
                     elif block is self.heading:
                         inner = block  # A heading's text may sit in a wrapper of its own.
-                    self.visit(node, inner, style)
+                    self.visit(children, inner, style)
                     if self.runs:
                         self.end_block(inner)
                 if (held := len(self.units) - start) or self.pictures:
@@ -168,7 +173,7 @@ class _Walk(Gatherer):
             elif kind == _SPAN:
                 if self.runs and (classes or tag != "span"):
                     self.part_words(node, style)
-                self.visit(node if tag == "span" else self.displayed(node), block, style)
+                self.visit(node.flattened_children if tag == "slot" else children, block, style)
             elif kind == _LINK:
                 if self.runs and self.styles[-1][0] not in (None, style[0]) and not style[1] & blocks.CODE:
                     self.add_run(" ", style)
@@ -212,11 +217,11 @@ class _Walk(Gatherer):
         self.add_leaf(menu, _SKIPPED_BLOCK, block, style)
         return True
 
-    def displayed(self, element: Element) -> Iterable[Node]:
-        """A web component shows its shadow tree, with its children in the slots."""
-        if shadow := element.shadow_root:
+    def shadow_tree(self, host: Element) -> Sequence[Node]:
+        """What a web component shows, with its own children in the slots."""
+        if shadow := host.shadow_root:
             self.marks |= {each: self.marks.get(each) for each in shadow.select(visibility.MARKED)}
-        return element.flattened_children if shadow or element.tag == "slot" else element
+        return host.flattened_children
 
     def part_words(self, node: Element, style: Style) -> None:
         """Two styled elements side by side, such as a brand and a name, are set apart by the style sheet."""
@@ -240,15 +245,15 @@ class _Walk(Gatherer):
         elif self.runs and kind != _SILENT:
             self.add_run(" ", (style[0], blocks.BREAK, None) if kind == _BREAK else style)
 
-    def open_structure(self, node: Element, tag: str) -> Iterable[Node]:
-        """Enter a list, quotation, table or code block, and return the nodes still to be read in it."""
+    def open_structure(self, node: Element, tag: str) -> bool:
+        """Enter a list, quotation, table or code block. False if that has read what it holds."""
         if tag == "li":
             self.frame = Frame(self.frame, node, self.next_marker(node))
         elif tag in _LISTS:
             self.open_list(node, tag)
         elif tag in _CODE_BLOCKS:
             self.add_code(node)
-            return ()
+            return False
         elif tag == "blockquote":
             self.frame = Frame(self.frame, node, "> ")
         elif tag == "table":
@@ -258,7 +263,7 @@ class _Walk(Gatherer):
         elif self.table is not None and self.table.rows:
             self.table.rows[-1].append(node)
             self.frame = Frame(self.frame, node, "", self.table)
-        return node
+        return True
 
     def add_code(self, node: Element) -> None:
         code = code_of(node)
