@@ -1,6 +1,8 @@
 """A page as a flat list of paragraphs, with what is needed to judge them and to write them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from pagelake.html import Element
 
@@ -70,6 +72,11 @@ class Unit:
     """From the elements that hold this unit and no other."""
     lines: int = 1
     images: int = 0
+
+
+def is_shorter(units: Iterable[Unit], limit: int) -> bool:
+    """Whether all together are. It stops as soon as it knows."""
+    return all(size < limit for size in accumulate(unit.size for unit in units))
 
 
 @dataclass(slots=True, eq=False)

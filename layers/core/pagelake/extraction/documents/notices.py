@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pagelake.extraction.documents import hints
-from pagelake.extraction.documents.blocks import Unit
+from pagelake.extraction.documents.blocks import Unit, is_shorter
 from pagelake.extraction.documents.tidy import is_control
 from pagelake.html import Element
 from pagelake.placeholders import NEEDS_SCRIPT, is_placeholder
@@ -14,11 +14,11 @@ _LONGEST_PLEA = 200
 
 def are_notices(units: Sequence[Unit]) -> bool:
     """Whether there are some, and each is a control, a plea to wait or allow scripts, or a cookie notice."""
-    return bool(units) and all(map(_is_notice, units)) and sum(unit.size for unit in units) < _LONGEST
+    return bool(units) and is_shorter(units, _LONGEST) and all(map(_is_notice, units))
 
 
 def _is_notice(unit: Unit) -> bool:
-    if unit.size >= _LONGEST or unit.tag in ("h1", "pre", "table"):
+    if unit.tag in ("h1", "pre", "table"):
         return False
     if is_control(unit) or is_placeholder(unit.text):
         return True

@@ -64,11 +64,10 @@ def outline_of(roots: Sequence[Node], *, furniture: bool, skip_tags: Collection[
     """The text under `roots`. Without `furniture`, menus, dialogs, buttons and the like are passed over."""
     walk = _Walk(furniture, skip_tags, ())
     outline = walk.read(roots)
-    shown = sum([unit.size for unit in outline.units])
-    if shown < _FEW_CHARACTERS and (
-        withheld := [each for each in walk.hidden if visibility.is_withheld(each, shown)]
-    ):
-        return _Walk(furniture, skip_tags, set(withheld)).read(roots)
+    if walk.hidden and blocks.is_shorter(outline.units, _FEW_CHARACTERS):
+        shown = sum(unit.size for unit in outline.units)
+        if withheld := {each for each in walk.hidden if visibility.is_withheld(each, shown)}:
+            return _Walk(furniture, skip_tags, withheld).read(roots)
     return outline
 
 
