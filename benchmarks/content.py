@@ -1,7 +1,7 @@
 """Main content beside its peers: `python -m benchmarks.content CORPUS` prints F1 by page type, and CPU time.
 
 Our F1 is cross-validated: each page is judged by a model trained without its site. The tools take turns on
-small batches, so that all meet the same load, and each sees every page once.
+batches, so that all meet much the same load, and each sees every page once.
 """
 
 import argparse
@@ -27,7 +27,8 @@ from pagelake.tuning import tune_process
 
 PEERS = {"trafilatura": ("trafilatura", "lxml_html_clean"), "crawl4ai": ("crawl4ai==0.9.6",)}
 OURS, WHOLE_ROW = "pagelake", "pagelake, whole row"
-BATCH = 20
+BATCH = 100
+"""A tool's first pages after a pause are slow, so short turns count against the quickest tool."""
 WARM_UP = Sample(
     "https://example.com/", "", b"<title>Tea</title><main><h1>Tea</h1><p>Boil the water.</p>", ""
 )
