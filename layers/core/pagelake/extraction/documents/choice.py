@@ -158,8 +158,9 @@ def _reads_as_text(unit: Unit) -> bool:
 
 def _drop_comments(layout: Layout, chances: Sequence[float], kept: list[bool]) -> None:
     """Under a text that stands by itself, comments are an addition. In a thread they are the text."""
-    comments = [index for index in _taken(kept) if layout.hints[index] & _COMMENT]
-    if comments and _size(layout, _taken(kept)) - _size(layout, comments) > _WHOLE_TEXT:
+    taken = _taken(kept)
+    comments = [index for index in taken if layout.hints[index] & _COMMENT]
+    if comments and _size(layout, taken) - _size(layout, comments) > _WHOLE_TEXT:
         for index in comments:
             kept[index] = chances[index] >= _SURE
 

@@ -48,16 +48,16 @@ class Gatherer:
             linked = size
         if not text.isascii() and (wide := len(text.encode(errors="replace")) - 2 * size) > 0:
             size, linked = size + 2 * wide, linked + 2 * wide * linked // size
-        unit = Unit(block.tag, text, size, linked, [block])
-        if self.pictures:
-            unit.blocks[:0], unit.images, self.pictures = self.pictures, len(self.pictures), []
-        self.units.append(unit)
+        blocks = self.pictures
+        self.pictures = []
+        blocks.append(block)
+        self.units.append(Unit(block.tag, text, size, linked, blocks, 0, 1, len(blocks) - 1))
 
     def close_box(self, classes: str, found: int, start: int, pictures: int) -> None:
         """`start` and `pictures` are how many units and waiting pictures there were when it opened."""
         units = self.units
         end = len(units)
-        if found and found & _NOTE:
+        if found & _NOTE:
             found &= ~hints.ASIDE
         if self.pictures:
             if end > start:

@@ -164,8 +164,9 @@ def _by_link(styles: list[Style]) -> list[tuple[Element | None, int, int, int]]:
 def _escaped(text: str, link: Element | None) -> str:
     if not text.isprintable():
         # The dots keep a space at each end that had white space.
-        text = " " if text.isspace() else " ".join(f".{text}.".split())[1:-1]
-    return escape(text) if link is None else _without_brackets(escape(text))
+        text = " " if text.isspace() else collapse(f".{text}.")[1:-1]
+    text = escape(text)
+    return text if link is None else _without_brackets(text)
 
 
 def _in_parentheses(url: str) -> str:

@@ -27,7 +27,7 @@ class Layout:
         self.linked = running([unit.linked for unit in units])
         self.prose = running(
             [
-                (own if own < _LONGEST_PROSE else _LONGEST_PROSE)
+                min(own, _LONGEST_PROSE)
                 if (own := unit.size - unit.linked) > _SHORTEST_PROSE * unit.lines
                 else own >> 3
                 for unit in units

@@ -145,8 +145,7 @@ class _Walk(Gatherer):
             if kind <= _STRUCTURE:
                 if self.runs:
                     self.end_block(block)
-                start = len(self.units)
-                pictures = len(self.pictures) if self.pictures else 0
+                start, pictures = len(self.units), len(self.pictures)
                 inner = node, own_tag, classes
                 if kind == _STRUCTURE:
                     context = self.frame, self.table, self.number, self.step

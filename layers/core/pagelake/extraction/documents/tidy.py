@@ -22,7 +22,6 @@ _SHORTCUT = re.compile(
     r"|(?:read|show|load|see) (?:more|less)|advertisement|loading|zum inhalt.{0,12}|nach oben"
     r"|showing \d+ ?[-–] ?\d+ of [\d,]+(?: \w+)?|click to expand)\W*"
 )
-_MAY_BE_CONTROL = re.compile("|".join(each.pattern for each in (_SHORTCUT, _BARE_PAGER, _PAGER)))
 _AUTHORED = re.compile(r"\)$|^(?:\d{1,3}|[A-Z])(?:\.\d{1,2})+\.? [^\W\d_]")
 _LONGEST_CONTROL = 100
 _FURTHEST_ECHO = 30_000
@@ -39,8 +38,6 @@ def is_control(unit: Unit) -> bool:
     if unit.size > _LONGEST_CONTROL or unit.tag in ("pre", "table", "dt") or unit.tag in HEADINGS:
         return False
     text = unit.text.lower()
-    if not _MAY_BE_CONTROL.match(text):
-        return False
     if _SHORTCUT.fullmatch(text) or (unit.tag in ("p", "div") and _BARE_PAGER.fullmatch(text)):
         return True
     if not _PAGER.fullmatch(text):
